@@ -1,0 +1,69 @@
+"""Finds the tools of a Zephyr build in the caller's environment, which actions do not inherit."""
+
+load(":commands.bzl", "run_or_fail")
+
+_REQUIRED_TOOLS = ["cmake", "ninja"]
+_OPTIONAL_TOOLS = ["arm-none-eabi-gcc", "clang", "dtc", "g++", "gcc", "git", "gperf", "make", "protoc"]
+_SYSTEM_PATH = ["/usr/bin", "/bin"]
+
+_INHERITED_VARIABLES = [
+    "CROSS_COMPILE",
+    # Zephyr finds its SDK under HOME, and Python its per-user packages.
+    "HOME",
+    "PYTHONPATH",
+    "TOOLCHAIN_ROOT",
+    "ZEPHYR_SDK_INSTALL_DIR",
+    "ZEPHYR_TOOLCHAIN_VARIANT",
+]
+
+def find_python(rctx, named, topdir):
+    """Finds the Python for Zephyr's scripts.
+
+    Args:
+      rctx: The repository context.
+      named: The interpreter that MODULE.bazel names, or None.
+      topdir: The top directory of the west workspace, or None.
+
+    Returns:
+      The interpreter's path as a string.
+    """
+    active = rctx.getenv("VIRTUAL_ENV")
+    environments = ([rctx.path(active)] if active else []) + ([topdir.get_child(".venv")] if topdir else [])
+    candidates = [environment.get_child("bin", "python3") for environment in environments]
+    for candidate in candidates:
+        rctx.watch(candidate)
+    python = named or ([path for path in candidates if path.exists] + ["python3"])[0]
+
+    # Looks through the shims of version managers, which need the caller's environment.
+    return run_or_fail(
+        rctx,
+        [python, "-c", "import sys; print(sys.executable)"],
+        "Cannot run {}. Name Zephyr's Python with zephyr.workspace(python = ...).".format(python),
+    )
+
+def _search_path(rctx, python):
+    """Keeps only the directories of PATH that matter, so that other changes rebuild nothing."""
+    for tool in _REQUIRED_TOOLS:
+        if not rctx.which(tool):
+            fail("\n\n{} is not on PATH, and Zephyr is built with it. Install it.\n".format(tool))
+    tools = [rctx.which(tool) for tool in _REQUIRED_TOOLS + _OPTIONAL_TOOLS]
+    needed = [tool.dirname for tool in tools if tool]
+    directories = [str(rctx.path(python).dirname)] if python else []
+    directories += [entry for entry in rctx.getenv("PATH", "").split(":") if entry and rctx.path(entry) in needed]
+    return ":".join({directory: None for directory in directories + _SYSTEM_PATH})
+
+def build_environment(rctx, python, overrides):
+    """Puts together the environment of a build.
+
+    Args:
+      rctx: The repository context.
+      python: The interpreter's path, or None if the build needs none.
+      overrides: The variables that MODULE.bazel sets.
+
+    Returns:
+      A dict of variables.
+    """
+    variant = overrides.get("ZEPHYR_TOOLCHAIN_VARIANT") or rctx.getenv("ZEPHYR_TOOLCHAIN_VARIANT")
+    names = _INHERITED_VARIABLES + ([variant.split("/")[-1].upper() + "_TOOLCHAIN_PATH"] if variant else [])
+    inherited = {name: rctx.getenv(name) for name in names if rctx.getenv(name)}
+    return inherited | {"PATH": _search_path(rctx, python)} | overrides
