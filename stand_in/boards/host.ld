@@ -1,0 +1,6 @@
+/* Adds to the host's default linker script. */
+SECTIONS
+{
+	ztest : { INCLUDE records.ld }
+}
+INSERT AFTER .rodata;

@@ -1,0 +1,30 @@
+set_option(ARCH [["posix"]])
+set_option(ARCH_POSIX y)
+set_option(BOARD_NATIVE_SIM y)
+set_option(SOC [["native"]])
+
+if(BOARD_TARGET MATCHES "64$")
+  set_option(64BIT y)
+endif()
+
+if(NOT CONFIG_TEST)
+  default_option(NATIVE_SIM_SLOWDOWN_TO_REAL_TIME y)
+endif()
+
+if(CONFIG_ENTROPY_GENERATOR)
+  default_option(FAKE_ENTROPY_NATIVE_SIM y)
+endif()
+
+if(CONFIG_SERIAL)
+  default_option(UART_CONSOLE y)
+  if(CONFIG_UART_NATIVE_POSIX)
+    default_option(NATIVE_UART_0_ON_OWN_PTY y)
+  else()
+    default_option(UART_NATIVE_PTY y)
+    default_option(UART_NATIVE_PTY_0_ON_OWN_PTY y)
+  endif()
+endif()
+
+if(NOT CONFIG_UART_CONSOLE)
+  default_option(POSIX_ARCH_CONSOLE y)
+endif()

@@ -1,0 +1,81 @@
+# Takes the place of Kconfig: sets a CONFIG_* variable for each option and lists their names in
+# OPTION_NAMES. The application's values are read first, so that defaults can depend on them.
+
+set(OPTION_NAMES "")
+
+function(set_option name value)
+  set(CONFIG_${name} "${value}" PARENT_SCOPE)
+  if(NOT name IN_LIST OPTION_NAMES)
+    set(OPTION_NAMES ${OPTION_NAMES} ${name} PARENT_SCOPE)
+  endif()
+endfunction()
+
+function(default_option name value)
+  if(NOT name IN_LIST OPTION_NAMES)
+    set(CONFIG_${name} "${value}" PARENT_SCOPE)
+    set(OPTION_NAMES ${OPTION_NAMES} ${name} PARENT_SCOPE)
+  endif()
+endfunction()
+
+function(find_option_files result)
+  set(directory "${APPLICATION_SOURCE_DIR}")
+  if(APPLICATION_CONFIG_DIR)
+    get_filename_component(directory "${APPLICATION_CONFIG_DIR}" ABSOLUTE BASE_DIR "${directory}")
+  endif()
+
+  # As in Zephyr, naming CONF_FILE also turns off the search for a board's file.
+  set(names ${CONF_FILE})
+  if(NOT names)
+    set(names prj.conf)
+    foreach(stem IN LISTS BOARD_FILE_STEMS)
+      if(EXISTS "${directory}/boards/${stem}.conf")
+        list(APPEND names boards/${stem}.conf)
+      endif()
+    endforeach()
+  endif()
+
+  set(paths "")
+  foreach(name IN LISTS names EXTRA_CONF_FILE OVERLAY_CONFIG)
+    get_filename_component(path "${name}" ABSOLUTE BASE_DIR "${directory}")
+    if(NOT EXISTS "${path}")
+      message(FATAL_ERROR "File not found: ${path}")
+    endif()
+    list(APPEND paths "${path}")
+  endforeach()
+  set(${result} "${paths}" PARENT_SCOPE)
+endfunction()
+
+find_option_files(option_files)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${option_files})
+
+foreach(option_file IN LISTS option_files)
+  file(STRINGS "${option_file}" option_lines ENCODING UTF-8)
+  foreach(option_line IN LISTS option_lines)
+    if(option_line MATCHES "^CONFIG_([A-Za-z0-9_]+)=(\".*\"|[^ \t\"]+)[ \t]*(#.*)?$")
+      set_option(${CMAKE_MATCH_1} "${CMAKE_MATCH_2}")
+    elseif(option_line MATCHES "^# CONFIG_([A-Za-z0-9_]+) is not set")
+      set_option(${CMAKE_MATCH_1} n)
+    elseif(NOT option_line MATCHES "^[ \t]*(#.*)?$")
+      message(FATAL_ERROR "${option_file}: expected CONFIG_NAME=value, found '${option_line}'")
+    endif()
+  endforeach()
+endforeach()
+
+get_cmake_property(cache_names CACHE_VARIABLES)
+foreach(cache_name IN LISTS cache_names)
+  if(cache_name MATCHES "^CONFIG_(.+)")
+    set_option(${CMAKE_MATCH_1} "$CACHE{${cache_name}}")
+  endif()
+endforeach()
+
+set_option(BOARD "\"${BOARD_NAME}\"")
+set_option(BOARD_TARGET "\"${BOARD_TARGET}\"")
+string(TOUPPER "BOARD_${BOARD_NAME}" board_option)
+set_option(${board_option} y)
+
+if(CONFIG_ZTEST)
+  set_option(TEST y)
+endif()
+
+include("${BOARD_DIR}/defaults.cmake")
+include("${ZEPHYR_BASE}/cmake/defaults.cmake")
