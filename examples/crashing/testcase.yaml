@@ -1,0 +1,4 @@
+tests:
+  examples.crashing:
+    integration_platforms:
+      - native_sim

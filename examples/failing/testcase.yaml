@@ -1,0 +1,4 @@
+tests:
+  examples.failing:
+    integration_platforms:
+      - native_sim

@@ -1,0 +1,4 @@
+tests:
+  examples.frame_parser:
+    integration_platforms:
+      - native_sim

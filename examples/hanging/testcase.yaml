@@ -1,0 +1,5 @@
+tests:
+  examples.hanging:
+    integration_platforms:
+      - native_sim
+    timeout: 10

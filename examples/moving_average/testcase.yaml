@@ -1,0 +1,4 @@
+tests:
+  examples.moving_average:
+    integration_platforms:
+      - native_sim

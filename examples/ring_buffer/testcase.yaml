@@ -1,0 +1,4 @@
+tests:
+  examples.ring_buffer:
+    integration_platforms:
+      - native_sim
