@@ -1,0 +1,47 @@
+/* The registers in use, named as in the nRF51 and ARMv6-M reference manuals. */
+
+#pragma once
+
+#include <stdint.h>
+
+#define REGISTER(address) (*(volatile uint32_t *)(address))
+
+#define CLOCK_TASKS_HFCLKSTART    REGISTER(0x40000000)
+#define CLOCK_EVENTS_HFCLKSTARTED REGISTER(0x40000100)
+
+#define UART0_TASKS_STARTTX REGISTER(0x40002008)
+#define UART0_EVENTS_TXDRDY REGISTER(0x4000211c)
+#define UART0_ENABLE        REGISTER(0x40002500)
+#define UART0_PSELTXD       REGISTER(0x4000250c)
+#define UART0_TXD           REGISTER(0x4000251c)
+#define UART0_BAUDRATE      REGISTER(0x40002524)
+
+#define UART_ENABLED     4
+#define UART_BAUD_115200 0x01d7e000
+
+#define TIMER0_TASKS_START     REGISTER(0x40008000)
+#define TIMER0_TASKS_CAPTURE1  REGISTER(0x40008044)
+#define TIMER0_EVENTS_COMPARE0 REGISTER(0x40008140)
+#define TIMER0_INTENSET        REGISTER(0x40008304)
+#define TIMER0_BITMODE         REGISTER(0x40008508)
+#define TIMER0_PRESCALER       REGISTER(0x40008510)
+#define TIMER0_CC0             REGISTER(0x40008540)
+#define TIMER0_CC1             REGISTER(0x40008544)
+
+#define TIMER0_IRQ               8
+#define TIMER_32_BITS            3
+#define TIMER_1_MHZ              4
+#define TIMER_INTERRUPT_COMPARE0 (1U << 16)
+
+#define GPIO_OUTSET REGISTER(0x50000508)
+#define GPIO_DIRSET REGISTER(0x50000518)
+
+#define NVIC_ISER REGISTER(0xe000e100)
+#define NVIC_ICER REGISTER(0xe000e180)
+#define NVIC_ICPR REGISTER(0xe000e280)
+
+#define SCB_AIRCR          REGISTER(0xe000ed0c)
+#define AIRCR_SYSTEM_RESET 0x05fa0004
+
+#define XPSR_THUMB             (1U << 24)
+#define XPSR_STACK_WAS_ALIGNED (1U << 9)
