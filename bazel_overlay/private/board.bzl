@@ -1,7 +1,9 @@
 """Works out which Zephyr board the target platform stands for."""
 
+BOARD_TOOLCHAIN_TYPE = Label("//boards:toolchain_type")
+
 ZephyrBoardInfo = provider(
-    "A Zephyr board. The names are empty where the platform gives none.",
+    "A Zephyr board. The names are None for a hardware platform that gives none.",
     fields = {
         "legacy_name": "The name before Zephyr 3.7.",
         "name": "The board target, as for `west build -b`.",
@@ -15,16 +17,22 @@ The platform {platform} is neither a simulator nor a board, so a ztest cannot ru
   from @ztest_runner//bazel_overlay:board.bzl, which adds @ztest_runner//boards:sim or :hw.
 """
 
-def _board_impl(ctx):
-    return [ZephyrBoardInfo(
+_NOT_REGISTERED = """
+
+The board of the platform {platform} is not registered.
+  Add register_toolchains("//{package}:all") to MODULE.bazel.
+"""
+
+def _board_description_impl(ctx):
+    return [platform_common.ToolchainInfo(board = ZephyrBoardInfo(
         name = ctx.attr.board,
         legacy_name = ctx.attr.legacy_board or ctx.attr.board,
-    )]
+    ))]
 
 board_description = rule(
-    implementation = _board_impl,
+    implementation = _board_description_impl,
     attrs = {
-        "board": attr.string(doc = "The board target."),
+        "board": attr.string(doc = "The board target.", mandatory = True),
         "legacy_board": attr.string(doc = "The name before Zephyr 3.7, where that differs."),
     },
 )
@@ -33,22 +41,28 @@ def _has(ctx, constraint):
     return ctx.target_platform_has_constraint(constraint[platform_common.ConstraintValueInfo])
 
 def _target_board_impl(ctx):
-    platforms = ctx.fragments.platform
-    is_host = platforms.platform in (platforms.host_platform, Label("@platforms//host"))
+    platform = ctx.fragments.platform.platform
+    is_host = platform in (ctx.fragments.platform.host_platform, Label("@platforms//host"))
     is_hardware = _has(ctx, ctx.attr._hw)
     if not (is_hardware or is_host or _has(ctx, ctx.attr._sim)):
-        fail(_NEITHER_SIM_NOR_HW.format(platform = platforms.platform))
-    declared = ctx.attr.declared[ZephyrBoardInfo]
-    return [declared if declared.name or is_hardware else ctx.attr.default[ZephyrBoardInfo]]
+        fail(_NEITHER_SIM_NOR_HW.format(platform = platform))
+
+    if _has(ctx, ctx.attr._no_board):
+        name = None if is_hardware else "native_sim"
+        return [ZephyrBoardInfo(name = name, legacy_name = name)]
+    toolchain = ctx.toolchains[BOARD_TOOLCHAIN_TYPE]
+    if not toolchain:
+        fail(_NOT_REGISTERED.format(platform = platform, package = platform.package))
+    return [toolchain.board]
 
 target_board = rule(
     doc = "The board of the target platform. Fails to analyse where no ztest could run.",
     implementation = _target_board_impl,
     attrs = {
-        "declared": attr.label(doc = "The board that the platform names.", providers = [ZephyrBoardInfo]),
-        "default": attr.label(doc = "The board of a simulator that names none.", providers = [ZephyrBoardInfo]),
         "_hw": attr.label(default = "//boards:hw"),
+        "_no_board": attr.label(default = "//boards:no_board"),
         "_sim": attr.label(default = "//boards:sim"),
     },
     fragments = ["platform"],
+    toolchains = [config_common.toolchain_type(BOARD_TOOLCHAIN_TYPE, mandatory = False)],
 )

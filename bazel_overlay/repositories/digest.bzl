@@ -6,12 +6,14 @@ thousands of links for every build.
 
 load(":commands.bzl", "run_or_fail")
 
-_GENERATED_PREFIXES = (".", "bazel-", "twister-out", "MODULE.bazel.lock")
+_GENERATED_PREFIXES = (".", "twister-out", "MODULE.bazel.lock")
 
 def _is_source(rctx, entry):
     """Leaves out what tools write into the top of a checkout, build directories included."""
     if entry.basename.startswith(_GENERATED_PREFIXES):
         return False
+    if entry.basename.startswith("bazel-"):
+        return entry.realpath == entry
     if entry.basename.startswith("build") and entry.is_dir:
         marker = entry.get_child("CMakeCache.txt")
         rctx.watch(marker)

@@ -61,7 +61,7 @@ def _write_zephyr(rctx, base):
     python = find_python(rctx, _resolve(rctx, rctx.attr.python) if rctx.attr.python else None, topdir)
     modules = _listed_modules(rctx, rctx.attr.modules, "ZEPHYR_MODULES")
     if topdir and not modules:
-        modules = [module for module in list_modules(rctx, topdir, python) if module.realpath != base]
+        modules = [module.realpath for module in list_modules(rctx, topdir, python) if module.realpath != base]
     modules += _listed_modules(rctx, rctx.attr.extra_modules, "EXTRA_ZEPHYR_MODULES")
 
     legacy_boards = base.get_child("boards", "posix")
