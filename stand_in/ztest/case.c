@@ -1,5 +1,4 @@
-/* Calls a test and the hooks around it, and decides what passing, failing or skipping there means.
- */
+/* Calls a test and its hooks, and decides what a pass, failure or skip means in each. */
 
 #include "kernel/board.h"
 #include "kernel/internal.h"

@@ -90,6 +90,8 @@ static const struct option options[] = {
 	SWITCH("attach_uart", serial_attach, true, "Run the attach command on the UART's pty"),
 	VALUE("attach_uart_cmd", "\"cmd\"", parse_attach_command,
 	      "The attach command, with %s for the pty's path"),
+#endif
+#if defined(CONFIG_UART_NATIVE_PTY) || defined(CONFIG_UART_NATIVE_WAIT_PTS_READY_ENABLE)
 	SWITCH("wait_uart", serial_waits_for_reader, true, "Hold output until the pty is opened"),
 #endif
 #ifdef CONFIG_UART_NATIVE_PTY

@@ -44,14 +44,15 @@ static void put_on_uart(char c)
 	}
 }
 
+/* A UART ends its lines with CRLF; Zephyr's plain stdout console drops every CR. */
 void z_board_console_put(char c)
 {
-	if (!IS_ENABLED(CONFIG_UART_CONSOLE)) {
+	if (IS_ENABLED(CONFIG_UART_CONSOLE)) {
+		if (c == '\n') {
+			put_on_uart('\r');
+		}
+		put_on_uart(c);
+	} else if (c != '\r') {
 		putchar(c);
-		return;
 	}
-	if (c == '\n') {
-		put_on_uart('\r');
-	}
-	put_on_uart(c);
 }

@@ -16,6 +16,7 @@ add_custom_target(run_qemu
   COMMAND "${QEMU}" -cpu cortex-m0 -machine microbit -nographic -vga none -net none
     -pidfile qemu.pid -chardev ${console_device} -serial chardev:con
     -mon chardev=con,mode=readline ${extra_flags} -kernel $<TARGET_FILE:zephyr_final>
+  DEPENDS zephyr_final
   WORKING_DIRECTORY "${APPLICATION_BINARY_DIR}"
   USES_TERMINAL)
 

@@ -13,7 +13,8 @@
 #define TC_SKIP 2
 
 #define PRINT_DATA(...) printk(__VA_ARGS__)
-#define PRINT_LINE      printk("===================================================================\n")
+
+#define PRINT_LINE printk("===================================================================\n")
 
 #if defined(CONFIG_ZTEST) && !defined(CONFIG_ZTEST_VERBOSE_OUTPUT)
 #define TC_PRINT(...) (void)(0 && (printk(__VA_ARGS__), 0))

@@ -1,5 +1,4 @@
-/* Defining suites and tests. Tools read the records from the image, so they keep Zephyr's layout.
- */
+/* Defining suites and tests. Tools read the records from the image, so their layout is fixed. */
 
 #pragma once
 

@@ -7,8 +7,10 @@
 #include <zephyr/sys/util_macro.h>
 #include <zephyr/toolchain.h>
 
-#define ARRAY_SIZE(array)                  (sizeof(array) / sizeof((array)[0]))
-#define ARRAY_FOR_EACH(array, index)       for (size_t index = 0; index < ARRAY_SIZE(array); index++)
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+#define ARRAY_FOR_EACH(array, index) for (size_t index = 0; index < ARRAY_SIZE(array); index++)
+
 #define CONTAINER_OF(pointer, type, field) ((type *)((char *)(pointer)-offsetof(type, field)))
 
 #define POINTER_TO_UINT(pointer) ((uintptr_t)(pointer))
