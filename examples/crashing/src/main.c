@@ -9,7 +9,7 @@ static volatile int interrupts;
 static int presses;
 
 /* The bug: the callback is called whether or not one is registered. */
-static __noinline void button_isr(void)
+__attribute__((noinline)) static void button_isr(void)
 {
 	on_press();
 	interrupts++;
