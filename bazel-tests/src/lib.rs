@@ -1,0 +1,10 @@
+//! Drives a real Bazel in a temporary copy of this repository.
+
+mod outcome;
+mod report;
+mod runner;
+mod workspace;
+
+pub use outcome::Outcome;
+pub use report::{Case, Status};
+pub use workspace::Workspace;

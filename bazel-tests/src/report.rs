@@ -1,0 +1,56 @@
+//! Reads the cases of a test.xml.
+
+use roxmltree::{Document, Node};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Passed,
+    Failure,
+    Error,
+    Skipped,
+}
+
+#[derive(Debug)]
+pub struct Case {
+    pub name: String,
+    pub classname: String,
+    pub status: Status,
+    /// The type, message and text of a case that did not pass.
+    pub details: String,
+}
+
+/// The cases, sorted by name.
+pub(crate) fn parse_cases(xml: &str) -> Vec<Case> {
+    let document = Document::parse(xml).unwrap_or_else(|error| panic!("{error} in:\n{xml}"));
+    let mut cases: Vec<Case> = document
+        .descendants()
+        .filter(|node| node.has_tag_name("testcase"))
+        .map(parse_case)
+        .collect();
+    cases.sort_by(|a, b| a.name.cmp(&b.name));
+    cases
+}
+
+fn parse_case(case: Node) -> Case {
+    let verdict = case.children().find_map(|child| {
+        let status = match child.tag_name().name() {
+            "failure" => Status::Failure,
+            "error" => Status::Error,
+            "skipped" => Status::Skipped,
+            _ => return None,
+        };
+        let parts = [
+            child.attribute("type"),
+            child.attribute("message"),
+            child.text(),
+        ];
+        Some((status, parts.map(Option::unwrap_or_default).join("\n")))
+    });
+    let (status, details) = verdict.unwrap_or((Status::Passed, String::new()));
+    Case {
+        name: case.attribute("name").unwrap_or_default().into(),
+        classname: case.attribute("classname").unwrap_or_default().into(),
+        status,
+        details,
+    }
+}

@@ -1,0 +1,177 @@
+//! A temporary Bazel workspace with a server of its own.
+
+use std::{
+    collections::HashMap,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use tempfile::TempDir;
+
+use crate::{Case, Outcome, report::parse_cases, runner::RUNNER};
+
+/// What a Bazel build reads of this repository.
+const MODULE_FILES: &[&str] = &[
+    ".bazelignore",
+    ".bazelrc",
+    ".bazelversion",
+    "BUILD.bazel",
+    "Cargo.toml",
+    "MODULE.bazel",
+    "bazel_overlay",
+    "boards",
+    "ci",
+    "examples",
+    "scripts",
+    "stand_in",
+];
+
+/// Settings of the developer's shell that would change what is tested.
+const CLEARED_VARIABLES: &[&str] = &[
+    "CARGO_TARGET_DIR",
+    "EXTRA_ZEPHYR_MODULES",
+    "ZEPHYR_BASE",
+    "ZEPHYR_MODULES",
+    "ZEPHYR_TOOLCHAIN_VARIANT",
+];
+
+pub struct Workspace {
+    directory: TempDir,
+    root: PathBuf,
+    /// What each changed file held at first; `None` if it did not exist.
+    originals: HashMap<PathBuf, Option<Vec<u8>>>,
+}
+
+impl Workspace {
+    /// A copy of this repository, as the root module.
+    pub fn repository() -> Self {
+        Self::rooted_at("ztest_runner")
+    }
+
+    /// A copy of `user_module/`, with this repository beside it as a dependency.
+    pub fn user_module() -> Self {
+        let workspace = Self::rooted_at("user_module");
+        let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("user_module");
+        copy(&fixture, &workspace.root);
+        copy(
+            &workspace.path("../ztest_runner/.bazelversion"),
+            &workspace.root,
+        );
+        let module = workspace.directory.path().join("ztest_runner");
+        let offline = workspace
+            .read("../ztest_runner/ci/offline.bazelrc")
+            .replace("%workspace%", module.to_str().unwrap());
+        fs::write(workspace.path("offline.bazelrc"), offline).unwrap();
+        workspace
+    }
+
+    fn rooted_at(name: &str) -> Self {
+        let directory = TempDir::with_prefix("ztest-bazel-").unwrap();
+        let module = directory.path().join("ztest_runner");
+        fs::create_dir(&module).unwrap();
+        let repository = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+        for file in MODULE_FILES {
+            copy(&repository.join(file), &module);
+        }
+        Self {
+            root: directory.path().join(name),
+            directory,
+            originals: HashMap::new(),
+        }
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.root.join(relative)
+    }
+
+    /// Runs Bazel with arguments that are separated by spaces.
+    pub fn bazel(&self, arguments: &str) -> Outcome {
+        Outcome::of(&mut self.bazel_command(arguments))
+    }
+
+    pub fn bazel_command(&self, arguments: &str) -> Command {
+        let directory = self.directory.path();
+        let mut command = self.command(directory.join("ztest_runner/scripts/bazel"));
+        command
+            .arg(format!("--output_base={}/output", directory.display()))
+            // The idle limit ends a server whose test process was killed.
+            .args(["--nohome_rc", "--nosystem_rc", "--max_idle_secs=300"])
+            .args(arguments.split_whitespace())
+            .env("ZTEST_RUNNER_BIN", &*RUNNER);
+        command
+    }
+
+    /// A command that starts in the root of the workspace.
+    pub fn command(&self, program: impl Into<PathBuf>) -> Command {
+        let mut command = Command::new(program.into());
+        command.current_dir(&self.root);
+        for variable in CLEARED_VARIABLES {
+            command.env_remove(variable);
+        }
+        command
+    }
+
+    #[track_caller]
+    pub fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative))
+            .unwrap_or_else(|error| panic!("{relative}: {error}"))
+    }
+
+    /// The cases in the test.xml of a directory under `bazel-testlogs`.
+    #[track_caller]
+    pub fn cases(&self, directory: &str) -> Vec<Case> {
+        parse_cases(&self.read(&format!("bazel-testlogs/{directory}/test.xml")))
+    }
+
+    pub fn write(&mut self, relative: &str, text: &str) {
+        let path = self.remember(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    #[track_caller]
+    pub fn replace(&mut self, relative: &str, old: &str, new: &str) {
+        let text = self.read(relative);
+        assert!(text.contains(old), "no {old:?} in {relative}");
+        self.write(relative, &text.replace(old, new));
+    }
+
+    pub fn append(&mut self, relative: &str, line: &str) {
+        self.write(relative, &format!("{}\n{line}\n", self.read(relative)));
+    }
+
+    pub fn remove(&mut self, relative: &str) {
+        fs::remove_file(self.remember(relative)).unwrap();
+    }
+
+    /// Undoes every change to the files.
+    pub fn restore(&mut self) {
+        for (path, original) in self.originals.drain() {
+            match original {
+                Some(bytes) => fs::write(path, bytes).unwrap(),
+                None if path.exists() => fs::remove_file(path).unwrap(),
+                None => {}
+            }
+        }
+    }
+
+    fn remember(&mut self, relative: &str) -> PathBuf {
+        let path = self.path(relative);
+        self.originals
+            .entry(path.clone())
+            .or_insert_with(|| fs::read(&path).ok());
+        path
+    }
+}
+
+impl Drop for Workspace {
+    /// Stops the server and removes its outputs, some of which are read-only.
+    fn drop(&mut self) {
+        self.bazel("clean --expunge");
+    }
+}
+
+fn copy(from: &Path, to: &Path) {
+    Outcome::of(Command::new("cp").arg("-R").arg(from).arg(to)).succeeds();
+}

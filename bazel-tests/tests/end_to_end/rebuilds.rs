@@ -1,0 +1,108 @@
+//! No change may leave a stale pass behind.
+
+use bazel_tests::{Outcome, Workspace};
+
+use crate::main_job::{MAIN_JOB, RESULTS, SIM};
+
+tests![
+    source_edit_reruns,
+    header_edit_reruns,
+    prj_conf_edit_reruns,
+    new_board_conf_reruns,
+    zephyr_edit_reruns,
+    file_added_to_zephyr_rebuilds,
+    file_removed_from_zephyr_rebuilds,
+    compile_error_shows_the_compilers_message,
+    undeclared_header_is_out_of_reach_without_a_sandbox,
+];
+
+const BANNER: &str = "*** Booting";
+
+/// Runs the main job before and after a change, and gives the second outcome.
+fn after(workspace: &mut Workspace, change: impl FnOnce(&mut Workspace)) -> Outcome {
+    let command = format!("{MAIN_JOB} --test_arg=--verbose --test_output=all");
+    workspace.bazel(&command).succeeds().says(BANNER);
+    change(workspace);
+    workspace.bazel(&command)
+}
+
+fn source_edit_reruns(workspace: &mut Workspace) {
+    after(workspace, |workspace| {
+        workspace.replace("examples/ring_buffer/src/ring_buffer.c", "-ENOMEM", "-EIO");
+    })
+    .fails_a_test()
+    .says("expected -ENOMEM");
+}
+
+fn header_edit_reruns(workspace: &mut Workspace) {
+    after(workspace, |workspace| {
+        let header = "examples/ring_buffer/include/ring_buffer.h";
+        workspace.replace(header, "size_t count;", "size_t count : 2;");
+    })
+    .fails_a_test();
+    assert_eq!(workspace.cases(RESULTS).len(), 4);
+}
+
+fn prj_conf_edit_reruns(workspace: &mut Workspace) {
+    after(workspace, |workspace| {
+        workspace.append("examples/ring_buffer/prj.conf", "CONFIG_BOOT_BANNER=n");
+    })
+    .reports(SIM, "PASSED")
+    .never_says(BANNER);
+}
+
+fn new_board_conf_reruns(workspace: &mut Workspace) {
+    after(workspace, |workspace| {
+        workspace.write(
+            "examples/ring_buffer/boards/native_sim.conf",
+            "CONFIG_BOOT_BANNER=n\n",
+        );
+    })
+    .reports(SIM, "PASSED")
+    .never_says(BANNER);
+}
+
+fn zephyr_edit_reruns(workspace: &mut Workspace) {
+    after(workspace, |workspace| {
+        workspace.replace("stand_in/kernel/banner.c", "not a real Zephyr", "edited");
+    })
+    .reports(SIM, "PASSED")
+    .says("(edited)");
+}
+
+fn file_added_to_zephyr_rebuilds(workspace: &mut Workspace) {
+    after(workspace, |workspace| {
+        workspace.write("stand_in/include/errno.h", "#error shadows the C library\n");
+    })
+    .fails_to_build()
+    .says("shadows the C library");
+}
+
+fn file_removed_from_zephyr_rebuilds(workspace: &mut Workspace) {
+    after(workspace, |workspace| {
+        workspace.remove("stand_in/include/zephyr/ztest.h")
+    })
+    .fails_to_build()
+    .says("zephyr/ztest.h: No such file");
+}
+
+fn compile_error_shows_the_compilers_message(workspace: &mut Workspace) {
+    workspace.write("examples/ring_buffer/src/ring_buffer.c", "int broken = ;\n");
+    workspace
+        .bazel(MAIN_JOB)
+        .fails_to_build()
+        .says("\nexamples/ring_buffer/src/ring_buffer.c:1:14: error:")
+        .never_says("-ffile-prefix-map");
+}
+
+fn undeclared_header_is_out_of_reach_without_a_sandbox(workspace: &mut Workspace) {
+    workspace.write("examples/ring_buffer/src/undeclared.h", "");
+    workspace.append(
+        "examples/ring_buffer/src/main.c",
+        "#include \"undeclared.h\"",
+    );
+    workspace
+        .bazel(&format!("{MAIN_JOB} --spawn_strategy=local"))
+        .fails_to_build()
+        .says("undeclared.h: No such file");
+}

@@ -1,0 +1,6 @@
+#include "library.h"
+
+int library_private_value(void)
+{
+	return PRIVATE;
+}
