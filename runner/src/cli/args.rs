@@ -1,0 +1,169 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::judge::{DEFAULT_QUIET_PERIOD, Expectations};
+use crate::plan::Shard;
+
+const MAX_DURATION: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// Runs Zephyr ztest firmware and judges its console case by case.
+#[derive(Parser)]
+#[command(name = "ztest-runner", version, args_override_self = true, after_help = EXIT_CODES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 passed, 1 the firmware failed, 2 wrong command line or configuration, \
+3 the bench failed, 4 nothing to run, 128+N stopped by signal N";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run test images
+    Run(Box<RunArgs>),
+    /// Print the cases of test images, without running them
+    List(Selection),
+    /// Judge a saved console
+    Replay(ReplayArgs),
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// Test executables or Zephyr build directories
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Only these cases: suite, suite.case or suite::case, with *, commas, and - to exclude
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    pub filter: Vec<String>,
+    /// Only part I of N, counting from 1
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Time limit for each image [default: 60s; under Bazel, just short of its own]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    pub timeout: Option<Duration>,
+    /// Time limit for each case; after it the remaining cases still run
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    pub case_timeout: Option<Duration>,
+    /// How many programs run at once [default: the number of cores]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Stop at the first failure
+    #[arg(long)]
+    pub fail_fast: bool,
+    #[command(flatten)]
+    pub judging: Judging,
+    #[command(flatten)]
+    pub reporting: Reporting,
+    /// Arguments for native programs
+    #[arg(last = true, value_name = "ARGS")]
+    pub program_arguments: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct ReplayArgs {
+    /// The saved console, or - for standard input
+    pub log: PathBuf,
+    /// The program's exit status; 128+N for signal N
+    #[arg(long, value_name = "N")]
+    pub exit_code: Option<u8>,
+    /// The image that printed it, for its list of cases and its source paths
+    #[arg(long, value_name = "FILE")]
+    pub elf: Option<PathBuf>,
+    #[command(flatten)]
+    pub judging: Judging,
+    #[command(flatten)]
+    pub reporting: Reporting,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Verdict")]
+pub struct Judging {
+    /// Accept faults that the firmware survives
+    #[arg(long)]
+    pub ignore_faults: bool,
+    /// Accept resets
+    #[arg(long)]
+    pub expect_reboot: bool,
+}
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Results")]
+pub struct Reporting {
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub xml: Option<PathBuf>,
+    /// Write the run's record and the raw consoles into this directory
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Show the console as it comes
+    #[arg(long, short)]
+    pub verbose: bool,
+    /// Where the application's sources are, if not where it was built
+    #[arg(long, value_name = "DIR")]
+    pub source_root: Option<PathBuf>,
+}
+
+impl Judging {
+    pub fn expectations(&self) -> Expectations {
+        Expectations {
+            ignore_faults: self.ignore_faults,
+            expect_reboot: self.expect_reboot,
+            quiet_period: DEFAULT_QUIET_PERIOD,
+            ..Expectations::default()
+        }
+    }
+}
+
+impl RunArgs {
+    /// The options that a rerun has to repeat.
+    pub fn shaping_options(&self) -> Vec<String> {
+        let limits = [
+            ("--timeout", self.timeout),
+            ("--case-timeout", self.case_timeout),
+        ];
+        let limits = limits.into_iter().filter_map(|(name, limit)| {
+            Some(format!(
+                "{name}={}",
+                humantime::format_duration(limit?)
+                    .to_string()
+                    .replace(' ', "")
+            ))
+        });
+        let switches = [
+            ("--ignore-faults", self.judging.ignore_faults),
+            ("--expect-reboot", self.judging.expect_reboot),
+        ];
+        limits
+            .chain(
+                switches
+                    .into_iter()
+                    .filter(|(_, is_on)| *is_on)
+                    .map(|(name, _)| name.to_owned()),
+            )
+            .collect()
+    }
+}
+
+/// A number alone is seconds, as in twister and Bazel.
+fn duration(text: &str) -> Result<Duration, String> {
+    let seconds = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration = seconds.or_else(|| humantime::parse_duration(text).ok());
+    duration
+        .filter(|duration| !duration.is_zero() && *duration <= MAX_DURATION)
+        .ok_or("give a time above zero and up to a year, such as 500ms, 90s or 2m".to_owned())
+}

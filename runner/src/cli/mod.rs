@@ -1,0 +1,82 @@
+//! From arguments and Bazel's variables to an exit code.
+
+mod args;
+mod bazel;
+mod commands;
+mod results;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::args::{Cli, Command, Reporting};
+use self::bazel::Bazel;
+use self::results::report_on;
+use crate::record::Failure;
+use crate::report::terminal::Terminal;
+
+pub fn main() -> ExitCode {
+    if let Some(filter) = std::env::var("ZTEST_RUNNER_LOG")
+        .ok()
+        .and_then(|text| text.parse::<tracing_subscriber::filter::Targets>().ok())
+    {
+        use tracing_subscriber::prelude::*;
+        tracing_subscriber::registry()
+            .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+            .with(filter)
+            .init();
+    }
+    // One thread is enough: the children do the work, and the judge outruns any of them.
+    match tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build_local(Default::default())
+    {
+        Ok(runtime) => runtime.block_on(dispatch()).into(),
+        Err(error) => {
+            eprintln!("error: cannot start: {error}");
+            ExitCode::from(3)
+        }
+    }
+}
+
+async fn dispatch() -> u8 {
+    let bazel = Bazel::from_environment();
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(error) if error.use_stderr() && bazel.xml.is_some() => {
+            let failure = Failure::usage(error.to_string().trim_start_matches("error: "));
+            return report_on(&Reporting::default(), &[], &bazel, async |_| Err(failure)).await;
+        }
+        Err(error) => error.exit(),
+    };
+    match command {
+        Command::Run(args) => {
+            report_on(
+                &args.reporting,
+                &args.selection.paths,
+                &bazel,
+                async |context| commands::run(&args, &bazel, context).await,
+            )
+            .await
+        }
+        Command::Replay(args) => {
+            let inputs: Vec<_> = std::iter::once(args.log.clone())
+                .chain(args.elf.clone())
+                .collect();
+            report_on(&args.reporting, &inputs, &bazel, async |context| {
+                commands::replay(&args, context).await
+            })
+            .await
+        }
+        Command::List(selection) => {
+            let terminal = Terminal::new(false);
+            commands::list(&selection, &terminal).await.map_or_else(
+                |failure| {
+                    terminal.error(&failure);
+                    failure.kind.exit_code()
+                },
+                |()| 0,
+            )
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The way out of `run` and `replay`: the record, its files and the exit code, whatever happened.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::{Instant, SystemTime};
+
+use super::args::Reporting;
+use super::bazel::Bazel;
+use crate::judge::interruption;
+use crate::record::{FORMAT_VERSION, Failure, FailureKind, ImageResult, Record};
+use crate::report::files::ResultFile;
+use crate::report::terminal::Terminal;
+use crate::run::{Context, Options, Stop};
+
+/// Runs `work`, which is given a way to make its [`Context`], and returns the exit code.
+pub async fn report_on(
+    reporting: &Reporting,
+    inputs: &[PathBuf],
+    bazel: &Bazel,
+    work: impl AsyncFnOnce(Context) -> Result<Vec<ImageResult>, Failure>,
+) -> u8 {
+    let (started, clock) = (SystemTime::now(), Instant::now());
+    let terminal = Rc::new(Terminal::new(reporting.verbose));
+    let out_dir = reporting.out.clone().or(bazel.outputs.clone());
+    let (mut xml, mut json, mut signal) = (None, None, None);
+    let outcome = async {
+        let stop = Stop::on_signals().map_err(|error| {
+            Failure::new(
+                FailureKind::Bench,
+                format!("cannot listen for signals: {error}"),
+            )
+        })?;
+        // Bazel's file is written even when the user asks for a second one.
+        let paths = bazel.xml.iter().chain(
+            reporting
+                .xml
+                .as_ref()
+                .filter(|path| Some(*path) != bazel.xml.as_ref()),
+        );
+        for path in paths {
+            xml.get_or_insert_with(Vec::new)
+                .push(ResultFile::xml(path, inputs)?);
+        }
+        bazel.begin()?;
+        json = out_dir
+            .as_ref()
+            .map(|dir| ResultFile::record(dir, inputs))
+            .transpose()?;
+        let options = Options {
+            source_root: reporting.source_root.clone(),
+            out_dir,
+            ..Options::default()
+        };
+        let images = work(Context {
+            options,
+            stop: stop.clone(),
+            terminal: terminal.clone(),
+        })
+        .await;
+        signal = stop.signal();
+        images
+    }
+    .await;
+
+    let has_run = outcome.is_ok();
+    let mut record = Record {
+        format_version: FORMAT_VERSION,
+        runner_version: env!("CARGO_PKG_VERSION").to_owned(),
+        started: humantime::format_rfc3339_seconds(started).to_string(),
+        duration: clock.elapsed(),
+        signal,
+        images: Vec::new(),
+    };
+    let fail = |record: &mut Record, failure: Failure| {
+        terminal.error(&failure);
+        record.images.push(ImageResult::of_runner(failure));
+    };
+    match outcome {
+        Ok(images) => record.images = images,
+        Err(failure) => fail(&mut record, failure),
+    }
+    if let Some(signal) = signal.filter(|_| {
+        record
+            .images
+            .iter()
+            .all(|image| image.failures().next().is_none())
+    }) {
+        fail(&mut record, interruption(signal));
+    }
+    if let Some(Err(error)) = json.map(|file| file.write_json(&record)) {
+        fail(&mut record, error.into());
+    }
+    for file in xml.into_iter().flatten().rev() {
+        if let Err(error) = file.write_xml(&record) {
+            fail(&mut record, error.into());
+        }
+    }
+    if has_run {
+        terminal.summary(&record);
+    }
+    bazel.end();
+    record.exit_code()
+}

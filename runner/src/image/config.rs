@@ -1,0 +1,65 @@
+//! The few Kconfig options that matter when an image runs.
+
+use std::collections::BTreeMap;
+
+/// Keeping all of a build's options would cost 50 kB an image.
+const KEPT: &[&str] = &[
+    "BOARD",
+    "BOARD_TARGET",
+    "EEPROM_SIMULATOR",
+    "FAKE_ENTROPY_NATIVE_POSIX",
+    "FAKE_ENTROPY_NATIVE_SIM",
+    "FLASH_SIMULATOR",
+    "UART_CONSOLE",
+    "UART_NATIVE_PTY_0_ON_STDINOUT",
+    "ZTEST",
+    "ZTEST_SHELL",
+    "ZTEST_VERBOSE_OUTPUT",
+];
+
+#[derive(Debug, Default)]
+pub struct Config {
+    values: BTreeMap<&'static str, String>,
+}
+
+impl Config {
+    /// `name` has no `CONFIG_` prefix.
+    pub fn set(&mut self, name: &str, value: &str) {
+        if let Some(kept) = KEPT.iter().find(|kept| **kept == name) {
+            self.values.insert(kept, value.to_owned());
+        }
+    }
+
+    pub fn add_dot_config(&mut self, text: &str) {
+        for (name, value) in text
+            .lines()
+            .filter_map(|line| line.strip_prefix("CONFIG_")?.split_once('='))
+        {
+            if value.trim() != "n" {
+                self.set(name, value.trim().trim_matches('"'));
+            }
+        }
+    }
+
+    /// Empty for an option that is known only from its ELF symbol.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        debug_assert!(KEPT.contains(&name), "CONFIG_{name} is not kept");
+        self.values.get(name).map(String::as_str)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.get(name).is_some()
+    }
+
+    pub fn board(&self) -> &str {
+        self.get("BOARD_TARGET")
+            .filter(|name| !name.is_empty())
+            .or(self.get("BOARD"))
+            .unwrap_or("")
+    }
+
+    /// Every Zephyr build has a board, so without one nothing is known.
+    pub fn lacks_ztest(&self) -> bool {
+        self.has("BOARD") && !self.has("ZTEST")
+    }
+}

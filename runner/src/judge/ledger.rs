@@ -1,0 +1,187 @@
+//! Everything that the console has said about each suite and case.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::marker::{Outcome, Tally};
+use super::scene::{Scene, failure_of};
+use crate::record::{CaseResult, Failure, Status};
+use crate::text::shortened;
+
+/// Output kept for one case that did not fail, and for all such cases of an image.
+const PASSED_OUTPUT: usize = 2 * 1024;
+const PASSED_BUDGET: usize = 1024 * 1024;
+/// Once failed cases have used this much, each further one keeps as little as a passed one.
+const FAILED_BUDGET: usize = 4 * 1024 * 1024;
+
+#[derive(Default)]
+pub struct Ledger {
+    /// Cases whose suite is not yet known are under the empty name.
+    pub suites: IndexMap<String, SuiteLog>,
+    /// Failures that belong to no case.
+    pub entries: IndexMap<(String, String), CaseResult>,
+    pub has_failure: bool,
+    passed_output: usize,
+    failed_output: usize,
+}
+
+#[derive(Default)]
+pub struct SuiteLog {
+    pub began: bool,
+    pub ended: bool,
+    pub said_failed: bool,
+    pub tally: Option<Tally>,
+    /// What came before the first `START`: the setup's output, or all of it in a quiet image.
+    pub prelude: Option<Box<Scene>>,
+    pub cases: IndexMap<String, CaseLog>,
+}
+
+/// All runs of one case; shuffled and repeated images have several.
+#[derive(Default)]
+pub struct CaseLog {
+    pub starts: u32,
+    pub passes: u32,
+    pub skips: u32,
+    pub fails: u32,
+    /// Runs whose result line never came.
+    pub unfinished: u32,
+    pub summary: Option<Outcome>,
+    /// Fails the case whatever any line says.
+    pub failure: Option<Failure>,
+    /// The failed checks of a run that did not pass.
+    pub explanation: Option<Failure>,
+    pub duration: Duration,
+    pub output: String,
+}
+
+/// One run of one case.
+pub struct Run {
+    pub case: String,
+    /// When its `START` line came, and what stood before it on that line.
+    pub start: Option<(Duration, String)>,
+    pub result: Option<(Outcome, Duration)>,
+    pub failure: Option<Failure>,
+    pub scene: Scene,
+}
+
+impl CaseLog {
+    pub fn results(&self) -> u32 {
+        self.passes + self.skips + self.fails
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.fails > 0 || self.failure.is_some()
+    }
+
+    /// How many of the three kinds of line named this case. A name that the wire damaged has one.
+    pub fn witnesses(&self) -> usize {
+        [self.starts > 0, self.results() > 0, self.summary.is_some()]
+            .into_iter()
+            .filter(|&seen| seen)
+            .count()
+    }
+}
+
+fn get_or_add<'a, T: Default>(map: &'a mut IndexMap<String, T>, key: &str) -> &'a mut T {
+    let index = map
+        .get_index_of(key)
+        .unwrap_or_else(|| map.insert_full(key.to_owned(), T::default()).0);
+    &mut map[index]
+}
+
+impl Ledger {
+    pub fn suite(&mut self, suite: &str) -> &mut SuiteLog {
+        get_or_add(&mut self.suites, suite)
+    }
+
+    pub fn case(&mut self, suite: &str, case: &str) -> &mut CaseLog {
+        get_or_add(&mut self.suite(suite).cases, case)
+    }
+
+    pub fn add_run(&mut self, suite: &str, run: Run) {
+        let (outcome, duration) = run.result.unzip();
+        let fails = matches!(outcome, Some(Outcome::Fail | Outcome::Flaky));
+        let is_bad = fails || run.failure.is_some();
+        let had_failed = self.case(suite, &run.case).has_failed();
+        let is_first = self.case(suite, &run.case).results() == 0;
+        // The first bad run is the one to show.
+        let output = (!had_failed && (is_bad || is_first || outcome.is_none()))
+            .then(|| self.budgeted(run.scene.transcript.text(), is_bad || outcome.is_none()));
+        self.has_failure |= is_bad;
+
+        let log = self.case(suite, &run.case);
+        log.starts += u32::from(run.start.is_some());
+        log.passes += u32::from(outcome == Some(Outcome::Pass));
+        log.skips += u32::from(outcome == Some(Outcome::Skip));
+        log.fails += u32::from(fails);
+        log.unfinished += u32::from(outcome.is_none());
+        log.duration = log.duration.max(duration.unwrap_or_default());
+        log.failure = log.failure.take().or(run.failure);
+        if !had_failed && outcome != Some(Outcome::Pass) {
+            log.explanation = failure_of(&run.scene.checks).or(log.explanation.take());
+        }
+        if let Some(output) = output {
+            log.output = output;
+        }
+    }
+
+    fn budgeted(&mut self, output: String, failed: bool) -> String {
+        let kept = match failed {
+            true if self.failed_output < FAILED_BUDGET => output,
+            false if self.passed_output >= PASSED_BUDGET => String::new(),
+            _ => shortened(&output, PASSED_OUTPUT).into_owned(),
+        };
+        *if failed {
+            &mut self.failed_output
+        } else {
+            &mut self.passed_output
+        } += kept.len();
+        kept
+    }
+
+    /// The first failure under a name stands; a different later one joins its detail.
+    pub fn add_entry(&mut self, suite: &str, name: &str, failure: Failure, output: String) {
+        const MAX_DETAIL: usize = 4096;
+        self.has_failure = true;
+        let key = (suite.to_owned(), name.to_owned());
+        if let Some(CaseResult {
+            status: Status::Failed(first),
+            ..
+        }) = self.entries.get_mut(&key)
+        {
+            let is_new =
+                first.message != failure.message && !first.detail.contains(&failure.message);
+            if is_new && first.detail.len() < MAX_DETAIL {
+                *first = first.clone().with_detail(failure.message);
+            }
+        } else {
+            let output = self.budgeted(output, true);
+            self.entries.insert(
+                key,
+                CaseResult {
+                    output,
+                    ..CaseResult::new(suite, name, Status::Failed(failure))
+                },
+            );
+        }
+    }
+
+    /// The line that ends a suite has named the cases that came without its beginning.
+    pub fn name_unknown_suite(&mut self, suite: &str) {
+        let Some(unknown) = self.suites.shift_remove("") else {
+            return;
+        };
+        let log = self.suite(suite);
+        log.prelude = log.prelude.take().or(unknown.prelude);
+        for (name, case) in unknown.cases {
+            if log
+                .cases
+                .get(&name)
+                .is_none_or(|earlier| !earlier.has_failed())
+            {
+                log.cases.insert(name, case);
+            }
+        }
+    }
+}

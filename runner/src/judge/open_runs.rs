@@ -1,0 +1,109 @@
+//! The cases that have started and whose lines are not yet final.
+//!
+//! A `START` or a result inside an open case is either printed by that case, or real after the
+//! wire lost a result. It is held until that is known: the open case's own result means the former.
+
+use std::time::Duration;
+
+use super::ledger::Run;
+use super::marker::Outcome;
+use super::scene::{Scene, same_shape};
+
+/// After this many runs, the oldest one's result is taken as lost.
+const MAX_HELD: usize = 64;
+
+#[derive(Default)]
+pub struct OpenRuns {
+    runs: Vec<Run>,
+}
+
+impl OpenRuns {
+    pub fn running(&self) -> Option<&Run> {
+        self.runs.iter().rfind(|run| run.result.is_none())
+    }
+
+    pub fn running_mut(&mut self) -> Option<&mut Run> {
+        self.runs.iter_mut().rfind(|run| run.result.is_none())
+    }
+
+    /// The case that began last, if it has no result, and when it began.
+    pub fn newest(&self) -> Option<(&str, Duration)> {
+        let run = self.runs.last().filter(|run| run.result.is_none())?;
+        Some((&run.case, run.start.as_ref()?.0))
+    }
+
+    pub fn is_open(&self, case: &str) -> bool {
+        self.position(case).is_some()
+    }
+
+    fn position(&self, case: &str) -> Option<usize> {
+        self.runs
+            .iter()
+            .rposition(|run| run.result.is_none() && run.case == case)
+    }
+
+    /// Whether `prefix` reads like words of the running case, and not like this console's own prefix.
+    pub fn seems_quoted(&self, prefix: &str) -> bool {
+        self.running()
+            .and_then(|run| run.start.as_ref())
+            .is_some_and(|(_, own_prefix)| {
+                prefix.ends_with(char::is_whitespace)
+                    && prefix.contains(char::is_alphabetic)
+                    && !same_shape(prefix, own_prefix)
+            })
+    }
+
+    pub fn start(&mut self, case: &str, prefix: &str, now: Duration) {
+        let start = Some((now, prefix.to_owned()));
+        self.runs.push(Run {
+            case: case.to_owned(),
+            start,
+            result: None,
+            failure: None,
+            scene: Scene::default(),
+        });
+    }
+
+    /// `loose` is what was printed outside any case; a result whose `START` was lost owns it.
+    pub fn finish(&mut self, case: &str, result: (Outcome, Duration), loose: &mut Scene) {
+        let Some(index) = self.position(case) else {
+            let mut scene = std::mem::take(loose);
+            // The open case may be this very one, under a damaged name.
+            scene.checks.extend(
+                self.running()
+                    .into_iter()
+                    .flat_map(|run| run.scene.checks.clone()),
+            );
+            self.runs.push(Run {
+                case: case.to_owned(),
+                start: None,
+                result: Some(result),
+                failure: None,
+                scene,
+            });
+            return;
+        };
+        for inner in self.runs.split_off(index + 1) {
+            self.runs[index].scene.absorb(inner.scene);
+        }
+        self.runs[index].result = Some(result);
+    }
+
+    pub fn take_final(&mut self) -> Vec<Run> {
+        let overdue = self.runs.len().saturating_sub(MAX_HELD);
+        let finished = self.runs[overdue..]
+            .iter()
+            .take_while(|run| run.result.is_some())
+            .count();
+        self.runs.drain(..overdue + finished).collect()
+    }
+
+    pub fn take_running(&mut self) -> Option<Run> {
+        let index = self.runs.iter().rposition(|run| run.result.is_none())?;
+        Some(self.runs.remove(index))
+    }
+
+    pub fn take_all(&mut self) -> Vec<Run> {
+        std::mem::take(&mut self.runs)
+    }
+}

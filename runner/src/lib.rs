@@ -1,0 +1,18 @@
+//! Runs Zephyr test images and judges their consoles.
+//!
+//! ```text
+//! image --> plan --> target --> judge --> record --> report
+//! (what)    (which)  (where)    (pure)    (one truth)
+//! ```
+
+pub mod catalog;
+pub mod cli;
+mod image;
+pub mod judge;
+mod os;
+mod plan;
+pub mod record;
+pub mod report;
+mod run;
+mod target;
+mod text;

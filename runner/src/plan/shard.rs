@@ -1,0 +1,57 @@
+//! `--shard`: one of several equal parts of the sorted cases.
+
+use std::str::FromStr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    number: u32,
+    count: u32,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a shard is written I/N, with I from 1 to N, such as 2/5")]
+pub struct ShardError;
+
+impl Shard {
+    pub const WHOLE: Self = Self {
+        number: 1,
+        count: 1,
+    };
+
+    pub fn new(number: u32, count: u32) -> Result<Self, ShardError> {
+        (1..=count)
+            .contains(&number)
+            .then_some(Self { number, count })
+            .ok_or(ShardError)
+    }
+
+    /// Neighbours stay together, so that a shard needs few images and few setups.
+    pub fn holds(self, position: usize, total: usize) -> bool {
+        position as u64 * u64::from(self.count) / total as u64 == u64::from(self.number - 1)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = ShardError;
+
+    fn from_str(text: &str) -> Result<Self, ShardError> {
+        let number = |text: &str| text.trim().parse().map_err(|_| ShardError);
+        let (index, count) = text.split_once('/').ok_or(ShardError)?;
+        Self::new(number(index)?, number(count)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn shards_hold_each_case_once_and_differ_by_at_most_one(total in 1..200usize, count in 1..40u32) {
+            let part = |number| (0..total).filter(move |&at| Shard::new(number, count).unwrap().holds(at, total));
+            assert_eq!((1..=count).flat_map(part).collect::<Vec<_>>(), (0..total).collect::<Vec<_>>());
+            let sizes: Vec<_> = (1..=count).map(|number| part(number).count()).collect();
+            assert!(sizes.iter().max().unwrap() - sizes.iter().min().unwrap() <= 1);
+        }
+    }
+}

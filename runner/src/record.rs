@@ -1,0 +1,228 @@
+//! The one truth about a run. Reports show it and decide nothing.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Entries that are not cases have names in parentheses, which no C function can have.
+pub const WHOLE_RUN: &str = "(run)";
+pub const WHOLE_SUITE: &str = "(suite)";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub format_version: u32,
+    pub runner_version: String,
+    /// RFC 3339, in UTC.
+    pub started: String,
+    #[serde(rename = "seconds", with = "seconds")]
+    pub duration: Duration,
+    /// The signal that stopped the runner.
+    pub signal: Option<i32>,
+    pub images: Vec<ImageResult>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ImageResult {
+    /// Zephyr's name for the board, or empty where nothing names it.
+    pub board: String,
+    pub scenario: String,
+    pub path: String,
+    pub sha256: Option<String>,
+    /// Which physical board ran it.
+    pub board_id: Option<String>,
+    /// The raw console, relative to the record.
+    pub console: Option<String>,
+    #[serde(rename = "seconds", with = "seconds")]
+    pub duration: Duration,
+    pub cases: Vec<CaseResult>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CaseResult {
+    /// Empty for an entry that belongs to no suite.
+    pub suite: String,
+    pub name: String,
+    #[serde(flatten)]
+    pub status: Status,
+    /// Target time where ztest printed one, which on a simulator is not wall time.
+    #[serde(rename = "seconds", with = "seconds")]
+    pub duration: Duration,
+    pub output: String,
+    /// For a failure of the firmware, the shell command that runs it again.
+    pub rerun: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Status {
+    Passed,
+    Skipped { reason: String },
+    NotRun { reason: String },
+    Failed(Failure),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub kind: FailureKind,
+    /// The one line a person needs.
+    pub message: String,
+    /// Further causes and the next step.
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FailureKind {
+    Assertion,
+    Crash,
+    Reset,
+    Timeout,
+    Exit,
+    Incomplete,
+    WrongImage,
+    Usage,
+    Bench,
+    NoTests,
+    Unsupported,
+    Interrupted,
+}
+
+impl FailureKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Assertion => "assertion",
+            Self::Crash => "crash",
+            Self::Reset => "reset",
+            Self::Timeout => "timeout",
+            Self::Exit => "exit",
+            Self::Incomplete => "incomplete",
+            Self::WrongImage => "wrong_image",
+            Self::Usage => "usage",
+            Self::Bench => "bench",
+            Self::NoTests => "no_tests",
+            Self::Unsupported => "unsupported",
+            Self::Interrupted => "interrupted",
+        }
+    }
+
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Usage => 2,
+            Self::Bench => 3,
+            Self::NoTests | Self::Unsupported => 4,
+            _ => 1,
+        }
+    }
+}
+
+impl Failure {
+    /// The first line of `text` is the message, and the rest the detail.
+    pub fn new(kind: FailureKind, text: impl Display) -> Self {
+        let text = text.to_string();
+        let (message, detail) = text.split_once('\n').unwrap_or((&text, ""));
+        Self {
+            kind,
+            message: message.to_owned(),
+            detail: detail.to_owned(),
+        }
+    }
+
+    pub fn usage(text: impl Display) -> Self {
+        Self::new(FailureKind::Usage, text)
+    }
+
+    pub fn with_detail(mut self, line: impl Display) -> Self {
+        let separator = if self.detail.is_empty() { "" } else { "\n" };
+        self.detail = format!("{}{separator}{line}", self.detail);
+        self
+    }
+}
+
+impl CaseResult {
+    pub fn new(suite: &str, name: &str, status: Status) -> Self {
+        Self {
+            suite: suite.to_owned(),
+            name: name.to_owned(),
+            status,
+            duration: Duration::ZERO,
+            output: String::new(),
+            rerun: None,
+        }
+    }
+
+    pub fn not_run(suite: &str, name: &str, reason: &str) -> Self {
+        Self::new(
+            suite,
+            name,
+            Status::NotRun {
+                reason: reason.to_owned(),
+            },
+        )
+    }
+
+    /// A failure that belongs to no suite and no case.
+    pub fn of_run(failure: Failure) -> Self {
+        Self::new("", WHOLE_RUN, Status::Failed(failure))
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        match &self.status {
+            Status::Failed(failure) => Some(failure),
+            _ => None,
+        }
+    }
+
+    pub fn is_case(&self) -> bool {
+        !self.name.starts_with('(')
+    }
+
+    /// `suite.name`, which a filter accepts.
+    pub fn full_name(&self) -> String {
+        match self.suite.as_str() {
+            "" => self.name.clone(),
+            suite => format!("{suite}.{}", self.name),
+        }
+    }
+}
+
+impl ImageResult {
+    /// Holds a failure that concerns no image, such as a wrong option.
+    pub fn of_runner(failure: Failure) -> Self {
+        Self {
+            scenario: "ztest-runner".to_owned(),
+            cases: vec![CaseResult::of_run(failure)],
+            ..Self::default()
+        }
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &Failure> {
+        self.cases.iter().filter_map(CaseResult::failure)
+    }
+}
+
+impl Record {
+    pub fn exit_code(&self) -> u8 {
+        if let Some(signal) = self.signal {
+            return 128 + signal as u8;
+        }
+        let failures = || self.images.iter().flat_map(ImageResult::failures);
+        // Firmware before bench: a CI that retries bench faults must not hide a real failure.
+        let applies = |code: &u8| failures().any(|failure| failure.kind.exit_code() == *code);
+        [2, 1, 3, 4].into_iter().find(applies).unwrap_or(0)
+    }
+}
+
+mod seconds {
+    use super::{Deserialize, Duration};
+
+    pub fn serialize<S: serde::Serializer>(time: &Duration, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_f64(time.as_micros() as f64 / 1e6)
+    }
+
+    pub fn deserialize<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Duration, D::Error> {
+        Duration::try_from_secs_f64(f64::deserialize(from)?).map_err(serde::de::Error::custom)
+    }
+}

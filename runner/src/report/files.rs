@@ -1,0 +1,153 @@
+//! The files of a run: test.xml, and the record with its consoles.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use super::junit;
+use crate::record::{Failure, ImageResult, Record};
+
+const RECORD: &str = "record.json";
+const CONSOLES: &str = "consoles";
+
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    #[error("cannot write {path}: {source}\nhint: give {option} a path that can be written")]
+    Unwritable {
+        option: &'static str,
+        path: PathBuf,
+        source: io::Error,
+    },
+    #[error(
+        "{0} is an input of this run, and would be overwritten\nhint: write the results somewhere else"
+    )]
+    IsInput(PathBuf),
+}
+
+impl From<FileError> for Failure {
+    fn from(error: FileError) -> Self {
+        Self::usage(error)
+    }
+}
+
+/// A file that is replaced whole or not at all.
+pub struct ResultFile {
+    option: &'static str,
+    path: PathBuf,
+    /// A device or a pipe, such as /dev/stdout, which renaming would destroy.
+    is_stream: bool,
+}
+
+impl ResultFile {
+    pub fn xml(path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
+        Self::claim("--xml", path, inputs)
+    }
+
+    pub fn record(out_dir: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
+        let file = Self::claim("--out", &out_dir.join(RECORD), inputs)?;
+        let consoles = out_dir.join(CONSOLES);
+        fs::create_dir_all(&consoles).map_err(|source| file.error(source))?;
+        match inputs.iter().find(|input| {
+            input
+                .parent()
+                .is_some_and(|dir| is_same_file(dir, &consoles))
+        }) {
+            Some(input) => Err(FileError::IsInput(input.clone())),
+            None => Ok(file),
+        }
+    }
+
+    /// Fails now rather than after the tests, and removes the last run's file: if we are killed,
+    /// it must not pass for this run's.
+    fn claim(option: &'static str, path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
+        if inputs.iter().any(|input| is_same_file(input, path)) {
+            return Err(FileError::IsInput(path.to_owned()));
+        }
+        let existing = fs::metadata(path).ok();
+        let is_stream = path.starts_with("/dev/fd")
+            || path == "/dev/stdout"
+            || existing
+                .as_ref()
+                .is_some_and(|file| !file.is_file() && !file.is_dir());
+        let real_path = path.canonicalize().ok().filter(|_| !is_stream);
+        let file = Self {
+            option,
+            path: real_path.unwrap_or(path.to_owned()),
+            is_stream,
+        };
+        let check = || {
+            fs::create_dir_all(file.dir())?;
+            tempfile::tempfile_in(file.dir())?;
+            existing.map_or(Ok(()), |_| fs::remove_file(&file.path))
+        };
+        if !is_stream {
+            check().map_err(|source| file.error(source))?;
+        }
+        Ok(file)
+    }
+
+    fn dir(&self) -> &Path {
+        self.path
+            .parent()
+            .filter(|dir| *dir != "")
+            .unwrap_or(Path::new("."))
+    }
+
+    fn error(&self, source: io::Error) -> FileError {
+        FileError::Unwritable {
+            option: self.option,
+            path: self.path.clone(),
+            source,
+        }
+    }
+
+    pub fn write_xml(&self, record: &Record) -> Result<(), FileError> {
+        self.replace(|to| junit::write(record, to))
+    }
+
+    pub fn write_json(&self, record: &Record) -> Result<(), FileError> {
+        self.replace(|to| {
+            serde_json::to_writer_pretty(&mut *to, record)?;
+            writeln!(to)
+        })
+    }
+
+    fn replace(
+        &self,
+        write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    ) -> Result<(), FileError> {
+        let fill = |file: &File| {
+            let mut to = BufWriter::with_capacity(64 * 1024, file);
+            write(&mut to)?;
+            to.flush()
+        };
+        let replace = || {
+            if self.is_stream {
+                return fill(&File::options().append(true).open(&self.path)?);
+            }
+            let new = tempfile::Builder::new()
+                .permissions(Permissions::from_mode(0o666))
+                .tempfile_in(self.dir())?;
+            fill(new.as_file())?;
+            new.persist(&self.path)?;
+            Ok(())
+        };
+        replace().map_err(|source| self.error(source))
+    }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+    identity(b).is_some_and(|b| identity(a) == Some(b))
+}
+
+/// Relative to the record. `number` keeps apart names that differ only in what is replaced here.
+pub fn console_log_name(number: usize, image: &ImageResult) -> String {
+    let name = format!("{} {}", image.board, image.scenario);
+    let words: Vec<_> = name
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '.')
+        .filter(|word| !word.is_empty())
+        .collect();
+    format!("{CONSOLES}/{number}-{:.200}.log", words.join("-"))
+}

@@ -1,0 +1,41 @@
+//! Shows a record: on the terminal, as JUnit XML, and as JSON.
+
+pub(crate) mod files;
+pub mod junit;
+pub(crate) mod rerun;
+pub(crate) mod terminal;
+
+use crate::record::{CaseResult, FailureKind, Status};
+
+#[derive(Default)]
+struct Counts {
+    passed: usize,
+    /// Failed assertions.
+    failed: usize,
+    /// Every other failure.
+    errors: usize,
+    skipped: usize,
+    not_run: usize,
+}
+
+impl Counts {
+    fn of<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Self {
+        let mut counts = Self::default();
+        for case in cases {
+            *match &case.status {
+                Status::Passed => &mut counts.passed,
+                Status::Skipped { .. } => &mut counts.skipped,
+                Status::NotRun { .. } => &mut counts.not_run,
+                Status::Failed(failure) if failure.kind == FailureKind::Assertion => {
+                    &mut counts.failed
+                }
+                Status::Failed(_) => &mut counts.errors,
+            } += 1;
+        }
+        counts
+    }
+
+    fn total(&self) -> usize {
+        self.passed + self.failed + self.errors + self.skipped + self.not_run
+    }
+}

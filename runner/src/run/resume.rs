@@ -1,0 +1,92 @@
+//! Keeps track of an image's cases over several starts, so that one crash does not hide the rest.
+
+use indexmap::IndexMap;
+
+use crate::catalog::{Catalog, parent_name};
+use crate::judge::Verdict;
+use crate::record::{CaseResult, Status, WHOLE_SUITE};
+
+pub struct Attempt {
+    pending: Catalog,
+    results: IndexMap<(String, String), CaseResult>,
+    /// The image prints no `START` lines, so only running a case alone shows that it is the one.
+    is_quiet: bool,
+    suspect_suite: Option<String>,
+}
+
+impl Attempt {
+    pub fn new(selected: Catalog, is_quiet: bool) -> Self {
+        Self {
+            pending: selected,
+            results: IndexMap::new(),
+            is_quiet,
+            suspect_suite: None,
+        }
+    }
+
+    /// What the next start should run.
+    pub fn next_cases(&self) -> Catalog {
+        let suspect = self
+            .suspect_suite
+            .as_deref()
+            .and_then(|suite| Some((suite, self.pending.cases_in(suite).next()?)));
+        suspect.map_or_else(|| self.pending.clone(), |case| [case].into_iter().collect())
+    }
+
+    /// Takes the verdict of a start that ran `batch`, and says whether another start could add to it.
+    pub fn add(&mut self, batch: &Catalog, verdict: Verdict) -> bool {
+        let before = (self.pending.len(), self.suspect_suite.clone());
+        for case in verdict.cases {
+            let is_reached = !matches!(case.status, Status::NotRun { .. });
+            if case.name == WHOLE_SUITE {
+                self.settle_suite(&case, batch, verdict.cut_short);
+            } else if is_reached || !verdict.cut_short {
+                self.pending.remove(&case.suite, parent_name(&case.name));
+            }
+            self.keep(case);
+        }
+        !self.pending.is_empty() && before != (self.pending.len(), self.suspect_suite.clone())
+    }
+
+    /// The entry stands for all of the suite's cases: as their result, or as a crash in its setup.
+    fn settle_suite(&mut self, entry: &CaseResult, batch: &Catalog, cut_short: bool) {
+        if self.is_quiet
+            && cut_short
+            && entry.failure().is_some()
+            && batch.count_in(&entry.suite) > 1
+        {
+            self.suspect_suite = Some(entry.suite.clone());
+            return;
+        }
+        for case in batch.cases_in(&entry.suite) {
+            self.pending.remove(&entry.suite, case);
+        }
+    }
+
+    fn keep(&mut self, case: CaseResult) {
+        let key = (case.suite.clone(), case.name.clone());
+        match (
+            self.results
+                .get_mut(&key)
+                .map(|earlier| &mut earlier.status),
+            &case.status,
+        ) {
+            (Some(Status::Failed(earlier)), Status::Failed(later))
+                if earlier.message != later.message =>
+            {
+                *earlier = earlier.clone().with_detail(&later.message);
+            }
+            (Some(Status::Failed(_)), _) => {}
+            _ => drop(self.results.insert(key, case)),
+        }
+    }
+
+    pub fn finish(mut self, why_not_run: &str) -> Vec<CaseResult> {
+        for (suite, case) in self.pending.iter() {
+            self.results
+                .entry((suite.to_owned(), case.to_owned()))
+                .or_insert_with(|| CaseResult::not_run(suite, case, why_not_run));
+        }
+        self.results.into_values().collect()
+    }
+}

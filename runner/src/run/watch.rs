@@ -1,0 +1,86 @@
+//! Feeds one boot's console to a judge, until the outcome is certain or time is up.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use tokio::task::coop::consume_budget;
+use tokio::time::{Instant, sleep_until};
+
+use super::Context;
+use super::tap::Tap;
+use crate::judge::{Ending, Expectations, Judge, Start, Verdict};
+use crate::target::{Console, Output};
+
+/// More than any pipe holds: output past this was printed after the time was up.
+const MAX_OVERRUN: usize = 2 << 20;
+
+/// When an image's time is up, and the limit to name then.
+#[derive(Clone, Copy)]
+pub struct Deadline {
+    pub at: Instant,
+    pub limit: Duration,
+}
+
+pub async fn watch(
+    console: &mut impl Console,
+    expectations: Expectations,
+    deadline: Option<Deadline>,
+    tap: &mut Tap<'_>,
+    context: &Context,
+) -> Verdict {
+    // A saved log is judged whole: its timing is not the firmware's.
+    let is_live = expectations.start != Start::Unmarked;
+    let mut judge = Judge::new(expectations);
+    let started = Instant::now();
+    let mut stop_requested = pin!(context.stop.requested());
+    let mut timer = pin!(sleep_until(started));
+    let mut overrun = 0;
+    let ending = loop {
+        let case_limit = context.options.case_timeout.zip(judge.running());
+        let next_end = [
+            judge
+                .enough_at()
+                .filter(|_| is_live)
+                .map(|at| (started + at, Ending::Stopped)),
+            case_limit
+                .map(|(limit, (_, since))| (started + since + limit, Ending::CaseTimedOut(limit))),
+            deadline.map(|deadline| (deadline.at, Ending::TimedOut(deadline.limit))),
+        ];
+        let next_end = next_end.into_iter().flatten().min_by_key(|(at, _)| *at);
+        if let Some((at, _)) = next_end.as_ref().filter(|(at, _)| *at != timer.deadline()) {
+            timer.as_mut().reset(*at);
+        }
+        // A console that always has more must leave room for the timer and for other images.
+        consume_budget().await;
+        tokio::select! {
+            biased;
+            reason = &mut stop_requested => break reason.ending(),
+            output = console.read() => match output {
+                Output::Bytes(bytes) => {
+                    tap.copy(bytes);
+                    judge.feed(bytes, started.elapsed());
+                    tap.progress.running(judge.running().map(|(case, _)| case));
+                    if context.options.fail_fast && judge.has_failure() {
+                        context.stop.fail_fast();
+                    }
+                    // Waiting output is read first, so that our own delay is not charged to the firmware.
+                    let overdue = next_end.filter(|(at, _)| *at < Instant::now());
+                    overrun = if overdue.is_some() { overrun + bytes.len() } else { 0 };
+                    if let Some((_, ending)) = overdue.filter(|_| overrun > MAX_OVERRUN) {
+                        break ending;
+                    }
+                }
+                Output::Ended(ending) => break ending,
+            },
+            () = &mut timer, if next_end.is_some() => break next_end.map_or(Ending::Stopped, |(_, ending)| ending),
+        }
+    };
+    judge.finish(
+        ending,
+        if is_live {
+            started.elapsed()
+        } else {
+            Duration::ZERO
+        },
+    )
+}

@@ -1,0 +1,66 @@
+//! Whether this machine can run an image as a program.
+
+use std::env::consts::ARCH;
+use std::path::PathBuf;
+
+use nix::unistd::{AccessFlags, access};
+use object::Architecture;
+
+use crate::image::Image;
+use crate::record::{Failure, FailureKind};
+
+#[derive(Debug, thiserror::Error)]
+pub enum HostError {
+    #[error(
+        "{path} is built for {architecture:?}, and this machine is {ARCH}\nhint: build it for native_sim"
+    )]
+    OtherArchitecture {
+        path: PathBuf,
+        architecture: Architecture,
+    },
+    #[error(
+        "{path} needs the loader {loader}, which this machine lacks\nhint: for 32-bit programs install libc6-i386 (Debian, Ubuntu) or glibc.i686 (Fedora); or build for native_sim/native/64"
+    )]
+    NoLoader { path: PathBuf, loader: PathBuf },
+    #[error("{0} is an object file, not a program\nhint: give zephyr.exe or the build directory")]
+    NotLinked(PathBuf),
+    #[error(
+        "{0} may not be executed\nhint: run `chmod +x` on it; archives and CI artifacts often lose that bit"
+    )]
+    NotExecutable(PathBuf),
+}
+
+impl From<HostError> for Failure {
+    fn from(error: HostError) -> Self {
+        match error {
+            HostError::NotLinked(_) | HostError::NotExecutable(_) => Self::usage(error),
+            _ => Self::new(FailureKind::Unsupported, error),
+        }
+    }
+}
+
+pub fn check(image: &Image) -> Result<(), HostError> {
+    let path = image.file.clone();
+    if let Some(elf) = &image.elf {
+        let is_ours = matches!(
+            (ARCH, elf.architecture),
+            ("x86_64", Architecture::X86_64)
+                | ("x86_64" | "x86", Architecture::I386)
+                | ("aarch64", Architecture::Aarch64)
+                | ("riscv64", Architecture::Riscv64)
+        );
+        if !is_ours {
+            return Err(HostError::OtherArchitecture {
+                path,
+                architecture: elf.architecture,
+            });
+        }
+        if !elf.is_executable {
+            return Err(HostError::NotLinked(path));
+        }
+        if let Some(loader) = elf.loader.clone().filter(|loader| !loader.exists()) {
+            return Err(HostError::NoLoader { path, loader });
+        }
+    }
+    access(&path, AccessFlags::X_OK).map_err(|_| HostError::NotExecutable(path))
+}

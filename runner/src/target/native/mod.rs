@@ -1,0 +1,164 @@
+//! Runs an image as a program on this machine: native_sim, unit_testing, or a wrapper script.
+
+pub mod arguments;
+pub mod host;
+mod uarts;
+
+use std::ffi::OsString;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::process::Command;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use self::uarts::Uarts;
+use super::{Console, Output};
+use crate::catalog::Catalog;
+use crate::image::Image;
+use crate::judge::{Ending, Exit};
+use crate::os::{Process, Stream, raw_pty};
+use crate::record::{Failure, FailureKind};
+
+/// How long a descendant, such as a wrapper's `tee`, may go on printing after the program exits.
+const LINGER: Duration = Duration::from_millis(100);
+const LIST_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub struct Program {
+    process: Option<Process>,
+    /// Standard output and error together, in order. None after their end.
+    output: Option<Stream>,
+    uarts: Uarts,
+    exit: Option<(Exit, Instant)>,
+    buffer: Vec<u8>,
+    from_uart: Vec<u8>,
+}
+
+impl Program {
+    pub fn start(image: &Image, arguments: &[OsString]) -> Result<Self, Failure> {
+        Self::spawn(image, arguments).map_err(|error| {
+            let path = image.file.display();
+            match error.kind() {
+                io::ErrorKind::NotFound => Failure::usage(format!(
+                    "cannot start {path}: the interpreter on its #! line was not found\nhint: check that line, and that it does not end in CRLF"
+                )),
+                _ => Failure::new(FailureKind::Bench, format!("cannot start {path}: {error}")),
+            }
+        })
+    }
+
+    fn spawn(image: &Image, arguments: &[OsString]) -> io::Result<Self> {
+        // unit_testing's programs buffer a pipe, and would lose their output in a crash.
+        let (ours, theirs): (OwnedFd, OwnedFd) =
+            if image.elf.is_some() && !arguments::can_select(image) {
+                raw_pty()?
+            } else {
+                io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))?
+            };
+        let mut command = Command::new(std::path::absolute(&image.file)?);
+        command
+            .args(arguments)
+            .stdin(Stdio::null())
+            .stderr(theirs.try_clone()?)
+            .stdout(theirs);
+        Ok(Self {
+            process: Some(Process::spawn(command)?),
+            output: Some(Stream::new(ours)?),
+            uarts: Uarts::default(),
+            exit: None,
+            buffer: vec![0; 64 * 1024],
+            from_uart: Vec::new(),
+        })
+    }
+
+    pub async fn stop(self) {
+        if let Some(process) = self.process {
+            process.stop().await;
+        }
+    }
+
+    async fn next(&mut self) -> io::Result<Output<'_>> {
+        loop {
+            if let Some(output) = &self.output {
+                match output.read_now(&mut self.buffer)? {
+                    Some(0) => self.output = None,
+                    Some(count) => {
+                        self.uarts.watch_stdout(&self.buffer[..count]);
+                        return Ok(Output::Bytes(&self.buffer[..count]));
+                    }
+                    None => {}
+                }
+            }
+            self.from_uart = self.uarts.read_now(&mut self.buffer, self.exit.is_some());
+            if !self.from_uart.is_empty() {
+                return Ok(Output::Bytes(&self.from_uart));
+            }
+            match self.exit {
+                Some((exit, at)) if self.output.is_none() || at.elapsed() >= LINGER => {
+                    self.process = None;
+                    return Ok(Output::Ended(Ending::Exited(exit)));
+                }
+                _ => self.wait_for_news().await?,
+            }
+        }
+    }
+
+    async fn wait_for_news(&mut self) -> io::Result<()> {
+        let (output, process, exited_at) = (
+            self.output.as_ref(),
+            self.process.as_mut(),
+            self.exit.map(|(_, at)| at),
+        );
+        tokio::select! {
+            Some(ready) = async { Some(output?.readable().await) } => ready?,
+            () = self.uarts.readable() => {}
+            Some(exit) = async { Some(process?.wait().await) }, if exited_at.is_none() => self.exit = Some((exit?, Instant::now())),
+            Some(()) = async { Some(exited_at?).map(|at| sleep_until(at + LINGER))?.await.into() } => {}
+        }
+        Ok(())
+    }
+}
+
+impl Console for Program {
+    async fn read(&mut self) -> Output<'_> {
+        self.next().await.unwrap_or_else(|error| {
+            Output::Ended(Ending::Fault(Failure::new(
+                FailureKind::Bench,
+                format!("cannot read the program's output: {error}"),
+            )))
+        })
+    }
+}
+
+/// Asks a program with no usable symbols, such as a wrapper script, for its cases.
+pub async fn list_cases(image: &Image, user_arguments: &[OsString]) -> Option<Catalog> {
+    let arguments = [
+        &arguments::for_image(image, None),
+        &["-list".into()][..],
+        user_arguments,
+    ]
+    .concat();
+    let mut program = Program::start(image, &arguments).ok()?;
+    let mut listing = Vec::new();
+    let read_all = async {
+        while let Output::Bytes(bytes) = program.read().await
+            && listing.len() < 64 << 20
+        {
+            listing.extend_from_slice(bytes);
+            tokio::task::coop::consume_budget().await;
+        }
+    };
+    timeout(LIST_TIMEOUT, read_all).await.ok()?;
+    let listing = crate::text::printable(&listing);
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let names = listing
+        .lines()
+        .filter_map(|line| line.trim().split_once("::"));
+    let cases: Catalog = names
+        .filter(|(suite, case)| is_name(suite) && is_name(case))
+        .collect();
+    // A wrapper that drops its arguments has run the tests instead.
+    (!cases.is_empty() && !listing.contains("Running TESTSUITE")).then_some(cases)
+}

@@ -1,0 +1,62 @@
+//! A console that was saved to a file, or comes on standard input.
+
+use std::io::{self, Read};
+use std::thread;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use tokio::sync::mpsc;
+
+use super::{Console, Output};
+use crate::judge::Ending;
+use crate::record::Failure;
+
+const CHUNK: usize = 256 * 1024;
+
+pub struct SavedConsole {
+    chunks: mpsc::Receiver<io::Result<Vec<u8>>>,
+    current: Vec<u8>,
+    name: String,
+    ending: Ending,
+}
+
+impl SavedConsole {
+    pub fn new(name: &str, log: impl Read + Send + 'static, ending: Ending) -> Self {
+        let (sender, chunks) = mpsc::channel(2);
+        // A thread, so that a signal is heard while standard input is silent.
+        thread::spawn(move || {
+            let mut log = DecodeReaderBytesBuilder::new()
+                .utf8_passthru(true)
+                .strip_bom(true)
+                .build(log);
+            let mut buffer = vec![0; CHUNK];
+            loop {
+                let chunk = log.read(&mut buffer).map(|count| buffer[..count].to_vec());
+                if chunk.as_ref().is_ok_and(Vec::is_empty) || sender.blocking_send(chunk).is_err() {
+                    break;
+                }
+            }
+        });
+        Self {
+            chunks,
+            current: Vec::new(),
+            name: name.to_owned(),
+            ending,
+        }
+    }
+}
+
+impl Console for SavedConsole {
+    async fn read(&mut self) -> Output<'_> {
+        match self.chunks.recv().await {
+            Some(Ok(chunk)) => {
+                self.current = chunk;
+                Output::Bytes(&self.current)
+            }
+            Some(Err(error)) => Output::Ended(Ending::Fault(Failure::usage(format!(
+                "cannot read {}: {error}",
+                self.name
+            )))),
+            None => Output::Ended(self.ending.clone()),
+        }
+    }
+}
