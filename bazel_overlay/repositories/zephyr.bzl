@@ -22,20 +22,16 @@ zephyr_installation(
 """
 
 def _resolve(rctx, location):
-    """Takes a path that is absolute, or relative to the workspace or to `~`."""
+    """Takes a path that is absolute, or relative to the workspace or to `~`.
+
+    Links stay unresolved, so that pointing one at another checkout changes the digest.
+    """
     if location.startswith("~/"):
         location = rctx.getenv("HOME", "") + location[1:]
     return rctx.path(location) if location.startswith("/") else rctx.workspace_root.get_child(location)
 
-def _real_directory(rctx, location):
-    path = _resolve(rctx, location)
-
-    # Notices a link that is pointed at another checkout.
-    rctx.watch(path)
-    return path.realpath if path.exists else path
-
 def _find_base(rctx, location):
-    base = _real_directory(rctx, location)
+    base = _resolve(rctx, location)
     if not base.get_child("share", "zephyr-package", "cmake", "ZephyrConfig.cmake").exists:
         fail(("\n\n{} is not a Zephyr: it has no share/zephyr-package/cmake/ZephyrConfig.cmake.\n" +
               "  Point zephyr.workspace(base = ...) or ZEPHYR_BASE at the `zephyr` directory of your workspace.\n").format(base))
@@ -43,7 +39,7 @@ def _find_base(rctx, location):
 
 def _listed_modules(rctx, locations, variable):
     locations = locations or rctx.getenv(variable, "").split(";")
-    modules = [_real_directory(rctx, location) for location in locations if location]
+    modules = [_resolve(rctx, location) for location in locations if location]
     for module in modules:
         if not is_module(rctx, module):
             fail("\n\n{} is not a Zephyr module: it has no zephyr/module.yml.\n".format(module))
@@ -57,11 +53,12 @@ def _write(rctx, roots = [], **attributes):
     ))
 
 def _write_zephyr(rctx, base):
-    topdir = find_topdir(rctx, base)
+    rctx.watch(base.get_child("west.yml"))
+    topdir = find_topdir(rctx, base) or find_topdir(rctx, base.realpath)
     python = find_python(rctx, _resolve(rctx, rctx.attr.python) if rctx.attr.python else None, topdir)
     modules = _listed_modules(rctx, rctx.attr.modules, "ZEPHYR_MODULES")
     if topdir and not modules:
-        modules = [module.realpath for module in list_modules(rctx, topdir, python) if module.realpath != base]
+        modules = [module for module in list_modules(rctx, topdir, python) if module.realpath != base.realpath]
     modules += _listed_modules(rctx, rctx.attr.extra_modules, "EXTRA_ZEPHYR_MODULES")
 
     legacy_boards = base.get_child("boards", "posix")

@@ -7,6 +7,7 @@ tests![
     zephyr_base_in_the_environment_names_one,
     directory_that_is_no_zephyr_is_refused,
     change_in_a_zephyr_module_rebuilds,
+    link_to_another_zephyr_reruns,
     board_of_its_own_has_to_be_registered,
     another_builder_needs_no_zephyr,
 ];
@@ -59,6 +60,31 @@ fn change_in_a_zephyr_module_rebuilds(workspace: &mut Workspace) {
 
     workspace.write("../hal/src/added.c", "");
     workspace.bazel(BUILD).succeeds().says(BUILDING);
+}
+
+fn link_to_another_zephyr_reruns(workspace: &mut Workspace) {
+    let point_at = |workspace: &Workspace, checkout| {
+        Outcome::of(
+            workspace
+                .command("ln")
+                .args(["-sfn", checkout, "../current"]),
+        )
+        .succeeds();
+        workspace.bazel(&format!("{TEST} --test_arg=--verbose --test_output=all"))
+    };
+    Outcome::of(
+        workspace
+            .command("cp")
+            .args(["-R", "../ztest_runner/stand_in", "../newer"]),
+    )
+    .succeeds();
+    workspace.replace("../newer/kernel/banner.c", "not a real Zephyr", "newer");
+    workspace.replace("MODULE.bazel", "../ztest_runner/stand_in", "../current");
+
+    point_at(workspace, "ztest_runner/stand_in")
+        .succeeds()
+        .says("(not a real Zephyr)");
+    point_at(workspace, "newer").succeeds().says("(newer)");
 }
 
 fn board_of_its_own_has_to_be_registered(workspace: &mut Workspace) {
