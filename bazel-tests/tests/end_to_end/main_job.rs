@@ -41,7 +41,7 @@ fn passes_with_a_case_for_each_ztest(workspace: &mut Workspace) {
     );
     for case in cases {
         assert_eq!(case.status, Status::Passed);
-        assert!(case.classname.starts_with("native_sim."), "{case:?}");
+        assert!(case.classname.starts_with("native_sim/native."), "{case:?}");
         assert!(case.classname.ends_with(".ring_buffer"), "{case:?}");
     }
 }
