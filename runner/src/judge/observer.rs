@@ -124,7 +124,7 @@ impl Observer {
                 Marker::Closing { passed } if !self.runs.seems_quoted(line.prefix) => {
                     self.doubtful_closing = Some(passed)
                 }
-                Marker::SuiteStart(suite) if self.is_known_suite(suite) => {
+                Marker::SuiteStart(suite) if self.is_known_suite(suite) && !self.retesting => {
                     self.quoted_suite_start = Some(suite.to_owned())
                 }
                 _ => {}

@@ -1,0 +1,46 @@
+//! The real program, on firmware built with the stand-in.
+
+mod bad_input;
+mod bazel_protocol;
+mod children;
+mod native;
+mod replay;
+mod results;
+mod selection;
+mod stand_in;
+#[path = "../support/mod.rs"]
+mod support;
+mod terminal;
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use support::firmware::{Firmware, repository};
+use support::runner::Runner;
+
+const RUNNER: &str = env!("CARGO_BIN_EXE_ztest-runner");
+
+fn runner(subcommand: &str) -> Runner {
+    Runner::of(RUNNER, subcommand)
+}
+
+fn run(path: impl AsRef<OsStr>) -> Runner {
+    runner("run").arg(path).args("--xml test.xml")
+}
+
+fn recorded_file(name: &str) -> PathBuf {
+    repository()
+        .join("runner/tests/consoles/recorded")
+        .join(name)
+}
+
+/// One of the tests whose real console was recorded.
+fn recorded(name: &str) -> Firmware {
+    Firmware::from_file(
+        name,
+        "main.c",
+        &std::fs::read_to_string(recorded_file(&format!("sources/{name}.c"))).unwrap(),
+    )
+}
+
+const ALL_PASS: &str = "test_empty=pass, test_known_vector=pass, test_put_get=pass, test_wrap=skip";

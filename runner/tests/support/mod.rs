@@ -1,0 +1,7 @@
+//! Shared by several test programs, each of which uses a part.
+#![allow(dead_code)]
+
+pub mod firmware;
+pub mod junit;
+pub mod runner;
+pub mod timing;

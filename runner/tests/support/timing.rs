@@ -1,0 +1,31 @@
+//! For benchmarks: times a command beside its floor.
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+pub fn print_header() {
+    println!("| Work | Floor | Runner | Added | Ratio |\n|---|--:|--:|--:|--:|");
+}
+
+pub fn time(command: &mut Command) -> Duration {
+    let started = Instant::now();
+    let status = command.stdout(Stdio::null()).status().unwrap();
+    assert!(status.success(), "{command:?} {status}");
+    started.elapsed()
+}
+
+pub fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
+
+/// The two take turns, so that the machine's load falls on both alike.
+pub fn compare(name: &str, rounds: usize, floor: &mut Command, runner: &mut Command) {
+    let (floors, runs): (Vec<_>, Vec<_>) = (0..rounds).map(|_| (time(floor), time(runner))).unzip();
+    let [floor, run] = [floors, runs].map(|times| median(times).as_secs_f64() * 1e3);
+    println!(
+        "| {name} | {floor:.1} ms | {run:.1} ms | {:.1} ms | {:.2} |",
+        run - floor,
+        run / floor
+    );
+}
