@@ -5,6 +5,7 @@
 //! (what)    (which)  (where)    (pure)    (one truth)
 //! ```
 
+mod bench;
 pub mod catalog;
 pub mod cli;
 mod image;
@@ -16,3 +17,4 @@ pub mod report;
 mod run;
 mod target;
 mod text;
+mod yaml;

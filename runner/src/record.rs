@@ -33,11 +33,32 @@ pub struct ImageResult {
     pub sha256: Option<String>,
     /// Which physical board ran it.
     pub board_id: Option<String>,
+    /// None unless it needed a board.
+    pub bench: Option<BenchUse>,
     /// The raw console, relative to the record.
     pub console: Option<String>,
     #[serde(rename = "seconds", with = "seconds")]
     pub duration: Duration,
     pub cases: Vec<CaseResult>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct BenchUse {
+    pub flasher: String,
+    #[serde(rename = "lock_wait_seconds", with = "seconds")]
+    pub lock_wait: Duration,
+    #[serde(rename = "flash_seconds", with = "seconds")]
+    pub flash: Duration,
+    /// A read-back showed that the board already held the image.
+    pub flash_skipped: bool,
+    /// The faults after which the image was tried again.
+    pub faults: Vec<BenchFault>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BenchFault {
+    pub board_id: String,
+    pub message: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -38,6 +38,14 @@ pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     format!("{} [...] {}", &text[..head], &text[tail..]).into()
 }
 
+/// Decimal, or hexadecimal after `0x`.
+pub fn parse_number(text: &str) -> Option<u64> {
+    match text.to_lowercase().strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => text.parse().ok(),
+    }
+}
+
 /// "1 case", "2 cases".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -7,7 +7,10 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::judge::{DEFAULT_QUIET_PERIOD, Expectations};
+use super::bench::BenchCommand;
+use super::hardware_args::Hardware;
+use crate::bench::probe;
+use crate::judge::Expectations;
 use crate::plan::Shard;
 
 const MAX_DURATION: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -31,11 +34,16 @@ pub enum Command {
     List(Selection),
     /// Judge a saved console
     Replay(ReplayArgs),
+    /// Look after the boards of this host
+    #[command(subcommand)]
+    Bench(BenchCommand),
+    #[command(name = probe::SUBCOMMAND, hide = true)]
+    ProbeWorker { request: String },
 }
 
 #[derive(Args)]
 pub struct Selection {
-    /// Test executables or Zephyr build directories
+    /// Zephyr build directories, test executables, or firmware files
     #[arg(required = true, value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Only these cases: suite, suite.case or suite::case, with *, commas, and - to exclude
@@ -66,6 +74,8 @@ pub struct RunArgs {
     pub judging: Judging,
     #[command(flatten)]
     pub reporting: Reporting,
+    #[command(flatten)]
+    pub hardware: Hardware,
     /// Arguments for native programs
     #[arg(last = true, value_name = "ARGS")]
     pub program_arguments: Vec<OsString>,
@@ -120,44 +130,14 @@ impl Judging {
         Expectations {
             ignore_faults: self.ignore_faults,
             expect_reboot: self.expect_reboot,
-            quiet_period: DEFAULT_QUIET_PERIOD,
+
             ..Expectations::default()
         }
     }
 }
 
-impl RunArgs {
-    /// The options that a rerun has to repeat.
-    pub fn shaping_options(&self) -> Vec<String> {
-        let limits = [
-            ("--timeout", self.timeout),
-            ("--case-timeout", self.case_timeout),
-        ];
-        let limits = limits.into_iter().filter_map(|(name, limit)| {
-            Some(format!(
-                "{name}={}",
-                humantime::format_duration(limit?)
-                    .to_string()
-                    .replace(' ', "")
-            ))
-        });
-        let switches = [
-            ("--ignore-faults", self.judging.ignore_faults),
-            ("--expect-reboot", self.judging.expect_reboot),
-        ];
-        limits
-            .chain(
-                switches
-                    .into_iter()
-                    .filter(|(_, is_on)| *is_on)
-                    .map(|(name, _)| name.to_owned()),
-            )
-            .collect()
-    }
-}
-
 /// A number alone is seconds, as in twister and Bazel.
-fn duration(text: &str) -> Result<Duration, String> {
+pub fn duration(text: &str) -> Result<Duration, String> {
     let seconds = text
         .parse()
         .ok()

@@ -3,15 +3,19 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
-use std::rc::Rc;
+
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::args::{ReplayArgs, RunArgs, Selection};
+use clap::CommandFactory;
+use clap::parser::ValueSource;
+
+use super::args::{Cli, ReplayArgs, RunArgs, Selection};
 use super::bazel::Bazel;
+use crate::bench::Bench;
 use crate::image::Image;
-use crate::judge::{Ending, Exit};
+use crate::judge::{Ending, Exit, Expectations};
 use crate::plan::{self, Filter, Plan, Shard};
 use crate::record::{Failure, FailureKind, ImageResult};
 use crate::report::rerun::{Rerun, Via};
@@ -27,6 +31,7 @@ async fn make_plan(
     bazel: &Bazel,
     shard: Option<Shard>,
     program_arguments: Option<&[OsString]>,
+    has_named_board: bool,
 ) -> Result<Plan, Failure> {
     let text = (!selection.filter.is_empty())
         .then(|| selection.filter.join(","))
@@ -41,8 +46,14 @@ async fn make_plan(
     }
     let mut candidates = Vec::new();
     for image in images {
-        candidates
-            .push(run::candidate(image, program_arguments.filter(|_| filter.is_some())).await);
+        candidates.push(
+            run::candidate(
+                image,
+                program_arguments.filter(|_| filter.is_some()),
+                has_named_board,
+            )
+            .await,
+        );
     }
     Ok(plan::plan(
         candidates,
@@ -57,6 +68,7 @@ pub async fn run(
     mut context: Context,
 ) -> Result<Vec<ImageResult>, Failure> {
     refuse_own_selection(&args.program_arguments)?;
+    context.bench = Bench::new(args.hardware.settings());
     let time_allowed = Bazel::time_allowed()?;
     let via = match bazel.label.clone() {
         Some(label) => Via::Bazel {
@@ -72,7 +84,10 @@ pub async fn run(
         },
     };
     context.options = Options {
-        judging: args.judging.expectations(),
+        judging: Expectations {
+            quiet_period: args.hardware.quiet_period,
+            ..args.judging.expectations()
+        },
         timeout: args.timeout.or(time_allowed).unwrap_or(DEFAULT_TIMEOUT),
         case_timeout: args.case_timeout,
         hard_deadline: time_allowed.map(|allowed| Instant::now() + allowed),
@@ -90,7 +105,7 @@ pub async fn run(
         program_arguments: args.program_arguments.clone(),
         rerun: Some(Rerun {
             via,
-            options: args.shaping_options(),
+            options: shaping_options(bazel.label.is_some()),
         }),
         ..context.options
     };
@@ -100,6 +115,7 @@ pub async fn run(
         bazel,
         Bazel::shard()?,
         Some(&args.program_arguments),
+        context.bench.settings.names_a_board(),
     )
     .await?;
     match plan.nothing_matches {
@@ -116,7 +132,60 @@ pub async fn run(
             .terminal
             .note(&format!("`{pattern}` matches no case"));
     }
-    Ok(run::run_jobs(plan.jobs, Rc::new(context)).await)
+    Ok(run::run_jobs(plan.jobs, context).await)
+}
+
+/// The options that a rerun has to repeat, as they were typed.
+fn shaping_options(is_under_bazel: bool) -> Vec<String> {
+    // These only choose cases or say where results go.
+    let mut dropped = vec![
+        "filter",
+        "shard",
+        "jobs",
+        "fail_fast",
+        "xml",
+        "out",
+        "verbose",
+    ];
+    if is_under_bazel {
+        // The rule passes these itself.
+        dropped.extend([
+            "default_runner",
+            "default_runner_arg",
+            "default_chip",
+            "tool_dir",
+        ]);
+    }
+    let command = Cli::command();
+    let (Some(definition), Ok(matches)) = (
+        command.find_subcommand("run"),
+        command.clone().try_get_matches(),
+    ) else {
+        return Vec::new();
+    };
+    let Some((_, given)) = matches.subcommand() else {
+        return Vec::new();
+    };
+    let mut options = Vec::new();
+    for option in definition.get_arguments() {
+        let id = option.get_id().as_str();
+        let Some(name) = option.get_long().filter(|_| {
+            !dropped.contains(&id) && given.value_source(id) == Some(ValueSource::CommandLine)
+        }) else {
+            continue;
+        };
+        match option.get_action().takes_values() {
+            true => options.extend(
+                given
+                    .get_raw(id)
+                    .into_iter()
+                    .flatten()
+                    .map(|value| format!("--{name}={}", value.display())),
+            ),
+            false => options.push(format!("--{name}")),
+        }
+    }
+    options
 }
 
 /// The judge has to know which cases were asked for.
@@ -141,7 +210,7 @@ fn refuse_own_selection(arguments: &[OsString]) -> Result<(), Failure> {
 }
 
 pub async fn list(selection: &Selection, terminal: &Terminal) -> Result<(), Failure> {
-    let plan = make_plan(selection, &Bazel::default(), None, None).await?;
+    let plan = make_plan(selection, &Bazel::default(), None, None, false).await?;
     plan.nothing_matches.map_or(Ok(()), Err)?;
     let mut out = BufWriter::new(io::stdout().lock());
     let mut unknown = Vec::new();

@@ -2,7 +2,9 @@
 
 mod args;
 mod bazel;
+mod bench;
 mod commands;
+mod hardware_args;
 mod results;
 
 use std::process::ExitCode;
@@ -41,6 +43,11 @@ pub fn main() -> ExitCode {
 
 async fn dispatch() -> u8 {
     let bazel = Bazel::from_environment();
+    let terminal = Terminal::new(false);
+    let report = |failure: Failure| {
+        terminal.error(&failure);
+        failure.kind.exit_code()
+    };
     let command = match Cli::try_parse() {
         Ok(cli) => cli.command,
         Err(error) if error.use_stderr() && bazel.xml.is_some() => {
@@ -68,15 +75,10 @@ async fn dispatch() -> u8 {
             })
             .await
         }
-        Command::List(selection) => {
-            let terminal = Terminal::new(false);
-            commands::list(&selection, &terminal).await.map_or_else(
-                |failure| {
-                    terminal.error(&failure);
-                    failure.kind.exit_code()
-                },
-                |()| 0,
-            )
-        }
+        Command::List(selection) => commands::list(&selection, &terminal)
+            .await
+            .map_or_else(report, |()| 0),
+        Command::Bench(command) => bench::run(command, &terminal).await.unwrap_or_else(report),
+        Command::ProbeWorker { request } => crate::bench::probe::worker::serve(&request),
     }
 }

@@ -6,6 +6,7 @@ use std::time::{Instant, SystemTime};
 
 use super::args::Reporting;
 use super::bazel::Bazel;
+use crate::bench::Bench;
 use crate::judge::interruption;
 use crate::record::{FORMAT_VERSION, Failure, FailureKind, ImageResult, Record};
 use crate::report::files::ResultFile;
@@ -53,6 +54,7 @@ pub async fn report_on(
         };
         let images = work(Context {
             options,
+            bench: Bench::default(),
             stop: stop.clone(),
             terminal: terminal.clone(),
         })

@@ -1,15 +1,24 @@
 //! The few Kconfig options that matter when an image runs.
 
 use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
 
 /// Keeping all of a build's options would cost 50 kB an image.
 const KEPT: &[&str] = &[
+    "BIG_ENDIAN",
     "BOARD",
     "BOARD_TARGET",
     "EEPROM_SIMULATOR",
     "FAKE_ENTROPY_NATIVE_POSIX",
     "FAKE_ENTROPY_NATIVE_SIM",
+    "FLASH_BASE_ADDRESS",
+    "FLASH_LOAD_OFFSET",
     "FLASH_SIMULATOR",
+    "HAS_FLASH_LOAD_OFFSET",
+    "RTT_CONSOLE",
+    "SOC",
+    "SOC_NRF5340_CPUNET",
     "UART_CONSOLE",
     "UART_NATIVE_PTY_0_ON_STDINOUT",
     "ZTEST",
@@ -30,7 +39,9 @@ impl Config {
         }
     }
 
-    pub fn add_dot_config(&mut self, text: &str) {
+    pub fn add_build(&mut self, build_dir: &Path) {
+        let bytes = fs::read(build_dir.join("zephyr/.config")).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
         for (name, value) in text
             .lines()
             .filter_map(|line| line.strip_prefix("CONFIG_")?.split_once('='))
@@ -45,6 +56,10 @@ impl Config {
     pub fn get(&self, name: &str) -> Option<&str> {
         debug_assert!(KEPT.contains(&name), "CONFIG_{name} is not kept");
         self.values.get(name).map(String::as_str)
+    }
+
+    pub fn number(&self, name: &str) -> Option<u64> {
+        crate::text::parse_number(self.get(name)?)
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -27,6 +27,8 @@ pub struct Elf {
     pub architecture: Architecture,
     pub is_executable: bool,
     pub loader: Option<PathBuf>,
+    pub entry: u64,
+    pub rtt_block: Option<u64>,
     /// None for a stripped file, the old API, and an image with no case.
     pub cases: Option<Catalog>,
     option_texts: Vec<&'static str>,
@@ -38,10 +40,13 @@ impl Elf {
         let file = object::File::parse(bytes)?;
         let memory = Memory::of(&file);
         let mut cases = Some(Catalog::default());
+        let mut rtt_block = None;
         for symbol in file.symbols() {
             let Ok(name) = symbol.name() else { continue };
             if let Some(option) = name.strip_prefix("CONFIG_") {
                 config.set(option, "");
+            } else if name == "_SEGGER_RTT" {
+                rtt_block = Some(symbol.address());
             } else if symbol.kind() == SymbolKind::Data
                 && let Some(found) = &mut cases
                 && memory.add_record(name, symbol.address(), found).is_none()
@@ -68,6 +73,8 @@ impl Elf {
             architecture: file.architecture(),
             is_executable: matches!(file.kind(), ObjectKind::Executable | ObjectKind::Dynamic),
             loader: loader.map(PathBuf::from),
+            entry: file.entry(),
+            rtt_block,
             cases: cases.filter(|cases| !cases.is_empty()),
             option_texts: OPTION_TEXTS.into_iter().filter(holds).collect(),
         })

@@ -1,6 +1,7 @@
 //! What there is to run: an executable or a build directory, with its cases and settings.
 
 mod config;
+mod domains;
 mod elf;
 mod sources;
 
@@ -14,6 +15,8 @@ use memmap2::Mmap;
 use sha2::{Digest, Sha256};
 
 pub use self::config::Config;
+use self::domains::Sysbuild;
+pub use self::domains::{Domain, Format};
 pub use self::elf::Elf;
 pub use self::sources::Sources;
 use crate::catalog::Catalog;
@@ -21,7 +24,15 @@ use crate::judge::Expectations;
 use crate::record::Failure;
 
 /// Where a build directory has its image. The first that exists counts.
-const BUILD_OUTPUTS: [&str; 3] = ["zephyr/zephyr.exe", "testbinary", "zephyr/zephyr.elf"];
+const BUILD_OUTPUTS: [&str; 7] = [
+    "zephyr/zephyr.exe",
+    "testbinary",
+    "zephyr/zephyr.elf",
+    "zephyr/zephyr.signed.hex",
+    "zephyr/zephyr.signed.bin",
+    "zephyr/zephyr.hex",
+    "zephyr/zephyr.bin",
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImageError {
@@ -37,6 +48,8 @@ pub enum ImageError {
         "{0} is neither an ELF file nor a script that begins with #!\nhint: to judge a saved console, use `ztest-runner replay`"
     )]
     NotAProgram(PathBuf),
+    #[error(transparent)]
+    Yaml(#[from] crate::yaml::YamlError),
     #[error("{path} is a damaged ELF file: {source}\nhint: build or copy it again")]
     Damaged {
         path: PathBuf,
@@ -54,12 +67,15 @@ impl From<ImageError> for Failure {
 pub struct Image {
     /// As the user gave it.
     pub path: PathBuf,
-    /// The ELF file or the script.
+    /// The ELF file, the script, or the .hex or .bin file.
     pub file: PathBuf,
+    /// Of a sysbuild, the main image's.
     pub build_dir: Option<PathBuf>,
+    /// The directories of a sysbuild's images; otherwise empty.
+    flash_order: Vec<PathBuf>,
     pub scenario: String,
     pub config: Config,
-    /// None for a script.
+    /// None unless `file` is one.
     pub elf: Option<Elf>,
     /// None when only the console can tell.
     pub cases: Option<Arc<Catalog>>,
@@ -68,7 +84,8 @@ pub struct Image {
 
 impl Image {
     pub fn load(path: &Path) -> Result<Self, ImageError> {
-        let (file, build_dir) = locate(path)?;
+        let sysbuild = Sysbuild::read(path)?;
+        let (file, build_dir) = locate(sysbuild.as_ref().map_or(path, |sysbuild| &sysbuild.main))?;
         let bytes = map(&file).map_err(|source| ImageError::Unreadable {
             path: file.clone(),
             source,
@@ -81,19 +98,25 @@ impl Image {
                     source,
                 })?,
             )
-        } else if bytes.starts_with(b"#!") {
+        } else if bytes.starts_with(b"#!") || format_of(&file).is_some() {
             None
         } else {
             return Err(ImageError::NotAProgram(file));
         };
 
-        let read = |name: &str| fs::read(build_dir.as_ref()?.join(name)).ok();
-        config.add_dot_config(&String::from_utf8_lossy(
-            &read("zephyr/.config").unwrap_or_default(),
-        ));
-        let run_id = read("run_id.txt").map(|id| String::from_utf8_lossy(&id).trim().to_owned());
-        let named_after = build_dir.as_ref().map_or(path.to_owned(), |dir| {
-            dir.canonicalize().unwrap_or(dir.clone())
+        if let Some(dir) = &build_dir {
+            config.add_build(dir);
+        }
+        let top_dir = if sysbuild.is_some() {
+            Some(path)
+        } else {
+            build_dir.as_deref()
+        };
+        let run_id = top_dir
+            .and_then(|dir| fs::read(dir.join("run_id.txt")).ok())
+            .map(|id| String::from_utf8_lossy(&id).trim().to_owned());
+        let named_after = top_dir.map_or(path.to_owned(), |dir| {
+            dir.canonicalize().unwrap_or(dir.to_owned())
         });
         Ok(Self {
             path: path.to_owned(),
@@ -103,6 +126,7 @@ impl Image {
                 .to_string_lossy()
                 .into_owned(),
             cases: elf.as_mut().and_then(|elf| elf.cases.take()).map(Arc::new),
+            flash_order: sysbuild.map_or(Vec::new(), |sysbuild| sysbuild.flash_order),
             file,
             build_dir,
             config,
@@ -133,6 +157,26 @@ impl Image {
         self.config.board()
     }
 
+    /// What west takes as the build directory.
+    pub fn top_dir(&self) -> PathBuf {
+        let dir = self
+            .build_dir
+            .as_ref()
+            .filter(|_| self.flash_order.is_empty())
+            .unwrap_or(&self.path);
+        std::path::absolute(dir).unwrap_or(dir.clone())
+    }
+
+    /// Whether it can only be firmware for a board, whatever the command line says.
+    pub fn is_for_board(&self) -> bool {
+        let has_runners = self
+            .build_dir
+            .as_ref()
+            .is_some_and(|dir| dir.join("zephyr/runners.yaml").exists());
+        self.elf.is_none() && format_of(&self.file).is_some()
+            || has_runners && self.file.ends_with("zephyr.elf")
+    }
+
     pub fn holds_text(&self, text: &str) -> bool {
         self.elf.as_ref().is_some_and(|elf| elf.holds_text(text))
     }
@@ -155,6 +199,14 @@ impl Image {
 
     pub fn sha256(&self) -> io::Result<String> {
         Ok(format!("{:x}", Sha256::digest(map(&self.file)?)))
+    }
+}
+
+fn format_of(file: &Path) -> Option<Format> {
+    match file.extension()?.to_str()? {
+        "hex" => Some(Format::Hex),
+        "bin" => Some(Format::Bin),
+        _ => None,
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::AsRawFd;
+use std::path::Path;
+use std::{env, fs};
 
 use nix::errno::Errno;
 use nix::libc;
@@ -47,4 +49,66 @@ impl Lifeline {
             _reader: reader,
         })
     }
+}
+
+/// Why other users of this host would not see our /var/tmp, if they would not.
+pub fn private_tmp_reason() -> Option<&'static str> {
+    let has_marker = [
+        "/.dockerenv",
+        "/run/.containerenv",
+        "/run/systemd/container",
+    ]
+    .iter()
+    .any(|marker| Path::new(marker).exists());
+    if has_marker
+        || ["container", "KUBERNETES_SERVICE_HOST"]
+            .iter()
+            .any(|name| env::var_os(name).is_some())
+    {
+        return Some("this is a container");
+    }
+    let mounts = fs::read_to_string("/proc/self/mountinfo").unwrap_or_default();
+    mounts
+        .lines()
+        .any(|mount| mount.contains("/systemd-private-") && mount.contains(" /var/tmp "))
+        .then_some("this service has systemd's PrivateTmp")
+}
+
+/// The program that has a serial port open, as far as this user may see.
+pub fn port_user(port: &Path) -> Option<String> {
+    let device = port.canonicalize().ok()?;
+    let describe = |pid: u32| {
+        let name = fs::read_to_string(format!("/proc/{pid}/comm")).ok()?;
+        Some(format!("{} (pid {pid})", name.trim_end()))
+    };
+    // minicom's UUCP lock also shows another user's.
+    let uucp_lock = fs::read_to_string(format!("/var/lock/LCK..{}", device.file_name()?.display()))
+        .unwrap_or_default();
+    if let Some(user) = uucp_lock
+        .split_whitespace()
+        .next()
+        .and_then(|pid| describe(pid.parse().ok()?))
+    {
+        return Some(user);
+    }
+    let has_it_open = |pid: &u32| {
+        let entries = fs::read_dir(format!("/proc/{pid}/fd"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let open: Vec<_> = entries
+            .filter_map(|entry| fs::read_link(entry.path()).ok())
+            .collect();
+        // What serves a pty, such as socat, keeps both of its ends open and reads nothing from ours.
+        open.contains(&device)
+            && !(device.starts_with("/dev/pts") && open.iter().any(|file| file.ends_with("ptmx")))
+    };
+    let processes = fs::read_dir("/proc")
+        .ok()?
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    processes
+        .filter(|pid| *pid != std::process::id())
+        .filter(has_it_open)
+        .find_map(describe)
 }

@@ -3,6 +3,9 @@
 mod linux;
 mod process;
 mod stream;
+mod user;
 
-pub use process::Process;
+pub use linux::{port_user, private_tmp_reason};
+pub use process::{Process, pass_on};
 pub use stream::{Stream, raw_pty};
+pub use user::{home_dir, user_name};

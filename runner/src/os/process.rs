@@ -1,9 +1,12 @@
 //! A child process that cannot outlive the runner.
 
 use std::io;
+use std::os::fd::RawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
+use nix::errno::Errno;
+use nix::libc;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use tokio::process::{Child, Command};
@@ -14,6 +17,19 @@ use crate::judge::Exit;
 /// Short, because a spinning native_sim test never looks at SIGTERM.
 const GRACE: Duration = Duration::from_millis(100);
 
+/// Leaves `descriptors` open in the child. They must be open when it is started.
+pub fn pass_on(command: &mut Command, descriptors: &[RawFd]) {
+    let descriptors = descriptors.to_vec();
+    // SAFETY: between fork and exec the closure calls only fcntl, which is async-signal-safe.
+    unsafe {
+        command.pre_exec(move || {
+            descriptors
+                .iter()
+                .try_for_each(|fd| Ok(Errno::result(libc::fcntl(*fd, libc::F_SETFD, 0)).map(drop)?))
+        });
+    }
+}
+
 /// Dropping it kills the child and all of its descendants that stayed in its process group.
 pub struct Process {
     child: Child,
@@ -22,7 +38,8 @@ pub struct Process {
 
 impl Process {
     /// Takes the command, so that the pipe ends in it are closed on return.
-    pub fn spawn(mut command: Command) -> io::Result<Self> {
+    pub fn spawn(mut command: Command, inherited: &[RawFd]) -> io::Result<Self> {
+        pass_on(&mut command, inherited);
         tracing::debug!("starting {:?}", command.as_std());
         let lifeline = Lifeline::attach(command.process_group(0))?;
         Ok(Self {

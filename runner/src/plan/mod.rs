@@ -14,12 +14,14 @@ use crate::record::{Failure, FailureKind};
 /// An image, and what its target can do with it.
 pub struct Candidate {
     pub image: Image,
+    pub needs_board: bool,
     /// Whether single cases can be run.
     pub can_select: bool,
 }
 
 pub struct Job {
     pub image: Image,
+    pub needs_board: bool,
     pub can_select: bool,
     /// None for all of an image whose cases are unknown; an error for what cannot be done.
     pub selected: Result<Option<Arc<Catalog>>, Failure>,
@@ -124,6 +126,7 @@ pub fn plan(mut candidates: Vec<Candidate>, filter: Option<&Filter>, shard: Shar
         Some(Job {
             selected: selected?,
             image: candidate.image,
+            needs_board: candidate.needs_board,
             can_select: candidate.can_select,
         })
     };

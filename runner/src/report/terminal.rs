@@ -103,7 +103,7 @@ impl Terminal {
         }
     }
 
-    fn print(&self, text: &str) {
+    pub fn print(&self, text: &str) {
         // A closed pipe must not stop the run or lose its files.
         let write = || drop(anstream::stdout().lock().write_all(text.as_bytes()));
         match self.live.get() {

@@ -1,7 +1,9 @@
 //! Runs the jobs of a plan, several at once, and gathers their results.
 
+mod board;
 mod program;
 mod resume;
+mod slots;
 mod stop;
 mod tap;
 mod watch;
@@ -12,17 +14,17 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::task::JoinSet;
 use tokio::time::Instant;
 
+use self::slots::Slots;
 pub use self::stop::Stop;
 use self::tap::Tap;
 use self::watch::{Deadline, watch};
-use crate::catalog::Catalog;
+use crate::bench::Bench;
 use crate::image::{Image, Sources};
 use crate::judge::{Expectations, Start};
 use crate::plan::{Candidate, Job};
-use crate::record::{CaseResult, Failure, FailureKind, ImageResult, Status};
+use crate::record::{CaseResult, Failure, FailureKind, ImageResult, Status, WHOLE_RUN};
 use crate::report::files::console_log_name;
 use crate::report::rerun::Rerun;
 use crate::report::terminal::Terminal;
@@ -49,24 +51,29 @@ pub struct Options {
 /// What all jobs of a run share.
 pub struct Context {
     pub options: Options,
+    pub bench: Bench,
     pub stop: Stop,
     pub terminal: Rc<Terminal>,
 }
 
 impl Context {
-    /// For a test that starts now.
-    fn deadline(&self) -> Deadline {
-        let now = Instant::now();
+    /// One of `parts` equal parts of the time until everything has to be over, in tenths of a second.
+    fn time_left(&self, parts: u32) -> Duration {
         let left = self
             .options
             .hard_deadline
-            .map_or(Duration::MAX, |at| at - now);
-        let limit = self.options.timeout.min(left);
+            .map(|at| (at - Instant::now()) / parts);
+        left.map_or(Duration::MAX, |left| {
+            Duration::from_millis((left.as_millis() as u64).next_multiple_of(100))
+        })
+    }
+
+    /// For a test that starts now.
+    fn deadline(&self) -> Deadline {
+        let limit = self.options.timeout.min(self.time_left(1));
         Deadline {
-            at: now + limit,
-            limit: Duration::from_millis(
-                (limit.as_millis() as u64).next_multiple_of(if limit == left { 100 } else { 1 }),
-            ),
+            at: Instant::now() + limit,
+            limit,
         }
     }
 
@@ -119,7 +126,23 @@ fn as_one_case(name: &str, cases: Vec<CaseResult>, duration: Duration) -> CaseRe
 }
 
 /// `list_with` gives the program's arguments when its cases must be known even if it has no symbols.
-pub async fn candidate(mut image: Image, list_with: Option<&[OsString]>) -> Candidate {
+pub async fn candidate(
+    mut image: Image,
+    list_with: Option<&[OsString]>,
+    has_named_board: bool,
+) -> Candidate {
+    let is_foreign = matches!(
+        native::host::check(&image),
+        Err(native::host::HostError::OtherArchitecture { .. })
+    );
+    if image.is_for_board() && (is_foreign || image.elf.is_none()) || is_foreign && has_named_board
+    {
+        return Candidate {
+            image,
+            needs_board: true,
+            can_select: false,
+        };
+    }
     let mut can_select = native::arguments::can_select(&image);
     if let Some(arguments) = list_with
         && image.cases.is_none()
@@ -128,74 +151,89 @@ pub async fn candidate(mut image: Image, list_with: Option<&[OsString]>) -> Cand
         image.cases = native::list_cases(&image, arguments).await.map(Arc::new);
         can_select = image.cases.is_some();
     }
-    Candidate { image, can_select }
-}
-
-/// The results are in the order of `jobs`.
-pub async fn run_jobs(jobs: Vec<Job>, context: Rc<Context>) -> Vec<ImageResult> {
-    context.terminal.expect_images(jobs.len());
-    let mut results = vec![ImageResult::default(); jobs.len()];
-    let mut waiting = jobs.into_iter().enumerate();
-    let mut running = JoinSet::new();
-    loop {
-        for (index, job) in waiting.by_ref().take(context.options.jobs - running.len()) {
-            let context = context.clone();
-            running.spawn_local(async move { (index, run_job(index + 1, &job, &context).await) });
-        }
-        let Some(joined) = running.join_next().await else {
-            return results;
-        };
-        let (index, result) =
-            joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-        context.terminal.image_finished(&result);
-        results[index] = result;
+    Candidate {
+        image,
+        needs_board: false,
+        can_select,
     }
 }
 
-fn describe(image: &Image) -> ImageResult {
-    ImageResult {
+/// The results are in the order of `jobs`.
+pub async fn run_jobs(jobs: Vec<Job>, context: Context) -> Vec<ImageResult> {
+    context.terminal.expect_images(jobs.len());
+    let shared = Rc::new((context, Slots::default()));
+    let start = |(index, job)| {
+        let shared = shared.clone();
+        tokio::task::spawn_local(
+            async move { run_job(index + 1, &job, &shared.0, &shared.1).await },
+        )
+    };
+    let running: Vec<_> = jobs.into_iter().enumerate().map(start).collect();
+    let mut results = Vec::new();
+    for job in running {
+        results.push(
+            job.await
+                .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())),
+        );
+    }
+    results
+}
+
+async fn run_job(number: usize, job: &Job, context: &Context, slots: &Slots) -> ImageResult {
+    let image = &job.image;
+    let boards = match check_runnable(job) {
+        Ok(()) if job.needs_board => board::suitable_boards(image, context).await,
+        checked => checked.map(|()| Vec::new()),
+    };
+    let _slot = match &boards {
+        Ok(boards) if job.needs_board => slots.for_one_of(boards).await,
+        _ => slots.for_program(context.options.jobs).await,
+    };
+
+    let started = Instant::now();
+    let mut result = ImageResult {
         board: image.board().to_owned(),
         scenario: image.scenario.clone(),
         path: image.path.display().to_string(),
         ..ImageResult::default()
-    }
-}
-
-async fn run_job(number: usize, job: &Job, context: &Context) -> ImageResult {
-    let (image, started) = (&job.image, Instant::now());
-    let mut result = describe(image);
-    let selected = job.selected.as_ref().ok().and_then(Option::as_deref);
-    let not_run = |reason: &str| {
-        selected
-            .iter()
-            .flat_map(|cases| cases.iter())
-            .map(|(suite, case)| CaseResult::not_run(suite, case, reason))
-            .collect::<Vec<_>>()
     };
+    let selected = job.selected.as_ref().ok().and_then(Option::as_deref);
     let mut tap = context.tap(number, &mut result);
-    if context.stop.reason().is_none() {
-        result.cases = run_cases(job, selected, &mut tap, context)
-            .await
-            .unwrap_or_else(|failure| {
-                [
-                    not_run("the image was not started"),
-                    vec![CaseResult::of_run(failure)],
-                ]
-                .concat()
-            });
-    }
-    if let Some(reason) = context.stop.reason().filter(|_| result.cases.is_empty()) {
-        let reason = reason.why_not_run();
-        result.cases = selected.map_or(
-            vec![CaseResult::not_run("", crate::record::WHOLE_RUN, reason)],
-            |_| not_run(reason),
-        );
-    }
+    // Boxed, so that the thousands of jobs that may be waiting stay small.
+    let outcome = match boards {
+        _ if context.stop.reason().is_some() => Ok(Vec::new()),
+        Ok(boards) if job.needs_board => {
+            Box::pin(board::run(image, boards, &mut result, &mut tap, context)).await
+        }
+        Ok(_) => Box::pin(program::run(job, selected, &mut tap, context)).await,
+        Err(failure) => Err(failure),
+    };
+    let not_run = |reason| {
+        selected
+            .into_iter()
+            .flat_map(|cases| cases.iter())
+            .map(move |(suite, case)| CaseResult::not_run(suite, case, reason))
+    };
+    result.cases = match (
+        outcome,
+        context.stop.reason().map(stop::Reason::why_not_run),
+    ) {
+        (Err(failure), _) => not_run("the image was not started")
+            .chain([CaseResult::of_run(failure)])
+            .collect(),
+        (Ok(cases), Some(reason)) if cases.is_empty() && selected.is_some() => {
+            not_run(reason).collect()
+        }
+        (Ok(cases), Some(reason)) if cases.is_empty() => {
+            vec![CaseResult::not_run("", WHOLE_RUN, reason)]
+        }
+        (Ok(cases), _) => cases,
+    };
     result.duration = started.elapsed();
     context.complete(&mut result, Some(image), tap);
     if let Some(rerun) = &context.options.rerun {
         // A wrapper script may pass `-list` and `-test=` on.
-        let can_select = job.can_select || image.elf.is_none();
+        let can_select = job.can_select || image.elf.is_none() && !job.needs_board;
         rerun.add_to(
             &mut result,
             can_select,
@@ -205,21 +243,17 @@ async fn run_job(number: usize, job: &Job, context: &Context) -> ImageResult {
     if context.options.fail_fast && result.failures().next().is_some() {
         context.stop.fail_fast();
     }
+    context.terminal.image_finished(&result);
     result
 }
 
-async fn run_cases(
-    job: &Job,
-    selected: Option<&Catalog>,
-    tap: &mut Tap<'_>,
-    context: &Context,
-) -> Result<Vec<CaseResult>, Failure> {
+fn check_runnable(job: &Job) -> Result<(), Failure> {
     job.selected.as_ref().map_err(Failure::clone)?;
     if job.image.config.has("ZTEST_SHELL") {
         let text = "the image is built with CONFIG_ZTEST_SHELL, so it runs nothing by itself\nhint: build it with CONFIG_ZTEST_SHELL=n";
         return Err(Failure::new(FailureKind::Unsupported, text));
     }
-    program::run(job, selected, tap, context).await
+    Ok(())
 }
 
 /// Judges a saved console, against `image` where that is given.

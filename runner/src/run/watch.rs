@@ -75,6 +75,12 @@ pub async fn watch(
             () = &mut timer, if next_end.is_some() => break next_end.map_or(Ending::Stopped, |(_, ending)| ending),
         }
     };
+    let ending = match ending {
+        Ending::TimedOut(_) | Ending::CaseTimedOut(_) => {
+            console.explain_timeout().map_or(ending, Ending::Fault)
+        }
+        other => other,
+    };
     judge.finish(
         ending,
         if is_live {

@@ -1,9 +1,13 @@
 //! Where an image runs. Each target gives the console of one boot, and how it ended.
 
+pub mod board;
 pub mod native;
 pub mod saved;
 
+use memchr::memmem;
+
 use crate::judge::Ending;
+use crate::record::Failure;
 
 pub enum Output<'a> {
     Bytes(&'a [u8]),
@@ -13,4 +17,23 @@ pub enum Output<'a> {
 pub trait Console {
     /// Nothing is lost if the future is dropped before it is ready.
     async fn read(&mut self) -> Output<'_>;
+
+    /// A better reason than a timeout, if the target knows one.
+    fn explain_timeout(&self) -> Option<Failure> {
+        None
+    }
+}
+
+/// Where the first line that only a Zephyr console would carry begins.
+fn find_beginning(output: &[u8]) -> Option<usize> {
+    let beginnings = [
+        "*** Booting ",
+        "Running TESTSUITE ",
+        "Running test suite ",
+        "PROJECT EXECUTION ",
+    ];
+    beginnings
+        .iter()
+        .filter_map(|text| memmem::find(output, text.as_bytes()))
+        .min()
 }

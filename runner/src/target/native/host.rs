@@ -12,7 +12,7 @@ use crate::record::{Failure, FailureKind};
 #[derive(Debug, thiserror::Error)]
 pub enum HostError {
     #[error(
-        "{path} is built for {architecture:?}, and this machine is {ARCH}\nhint: build it for native_sim"
+        "{path} is built for {architecture:?}, and this machine is {ARCH}\nhint: to flash it to a board, give its build directory, or name the board with --hardware-map, --probe or --chip"
     )]
     OtherArchitecture {
         path: PathBuf,

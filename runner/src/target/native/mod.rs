@@ -63,7 +63,7 @@ impl Program {
             .stderr(theirs.try_clone()?)
             .stdout(theirs);
         Ok(Self {
-            process: Some(Process::spawn(command)?),
+            process: Some(Process::spawn(command, &[])?),
             output: Some(Stream::new(ours)?),
             uarts: Uarts::default(),
             exit: None,
@@ -114,7 +114,7 @@ impl Program {
             Some(ready) = async { Some(output?.readable().await) } => ready?,
             () = self.uarts.readable() => {}
             Some(exit) = async { Some(process?.wait().await) }, if exited_at.is_none() => self.exit = Some((exit?, Instant::now())),
-            Some(()) = async { Some(exited_at?).map(|at| sleep_until(at + LINGER))?.await.into() } => {}
+            () = sleep_until(exited_at.unwrap_or_else(Instant::now) + LINGER), if exited_at.is_some() => {}
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use memchr::{memchr_iter, memmem};
 
 use crate::os::Stream;
+use crate::target::find_beginning;
 
 const ANNOUNCEMENT: &[u8] = b" connected to pseudotty: ";
 /// Searching stops after this much output. UARTs are announced before the banner.
@@ -19,20 +20,6 @@ pub struct Uarts {
     /// Each UART, and its output while it is not known to be the console.
     candidates: Vec<(Stream, Vec<u8>)>,
     is_decided: bool,
-}
-
-/// Where the first line that only a console would carry begins.
-fn find_beginning(output: &[u8]) -> Option<usize> {
-    let beginnings = [
-        "*** Booting ",
-        "Running TESTSUITE ",
-        "Running test suite ",
-        "PROJECT EXECUTION ",
-    ];
-    beginnings
-        .iter()
-        .filter_map(|text| memmem::find(output, text.as_bytes()))
-        .min()
 }
 
 impl Uarts {

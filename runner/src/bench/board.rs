@@ -1,0 +1,243 @@
+//! One board of the bench: a description, with nothing opened.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Clone, Debug, Default)]
+pub struct Board {
+    pub id: String,
+    /// Empty for a board that was not in a map, which takes any image.
+    pub platforms: Vec<String>,
+    /// A serial number, or probe-rs's `VID:PID:SERIAL`.
+    pub probe: Option<String>,
+    pub port: Option<Port>,
+    pub baud: u32,
+    pub dtr: Option<bool>,
+    pub rts: Option<bool>,
+    pub rtt: bool,
+    pub fixtures: Vec<String>,
+    pub run_with_fixture_only: bool,
+    pub flashing: Flashing,
+    pub scripts: Scripts,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Port {
+    Serial(PathBuf),
+    Tcp(String),
+    /// A command whose standard streams are the console.
+    Command(Vec<String>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Flashing {
+    pub runner: Option<String>,
+    /// Arguments for the west runner, after the build's own.
+    pub runner_params: Vec<String>,
+    pub command: Option<String>,
+    pub west_params: Vec<String>,
+    pub west_subcommand: Option<String>,
+    pub chip: Option<String>,
+    pub address: Option<u64>,
+    pub erase: bool,
+    pub recover: bool,
+    pub always: bool,
+    pub timeout: Option<Duration>,
+    /// The port is opened only after flashing.
+    pub before_console: bool,
+    /// The flasher stays until the test ends.
+    pub with_test: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Scripts {
+    pub pre: Option<Script>,
+    pub post_flash: Option<Script>,
+    pub post: Option<Script>,
+    pub failure: Option<Script>,
+    pub recovery: Option<Script>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Script {
+    pub path: PathBuf,
+    pub timeout: Duration,
+}
+
+pub const DEFAULT_BAUD: u32 = 115_200;
+
+impl Port {
+    pub fn from_serial(text: &str) -> Result<Self, String> {
+        match text.split_once("://") {
+            None => Ok(Self::Serial(text.into())),
+            Some(("tcp" | "socket", address))
+                if address
+                    .rsplit_once(':')
+                    .is_some_and(|(_, port)| port.parse::<u16>().is_ok()) =>
+            {
+                Ok(Self::Tcp(address.to_owned()))
+            }
+            Some(_) => Err(format!(
+                "`{text}` is neither a device path nor tcp://HOST:PORT"
+            )),
+        }
+    }
+
+    /// Split on commas and spaces, as twister does.
+    pub fn from_command(text: &str) -> Self {
+        Self::Command(
+            text.split([',', ' '])
+                .filter(|word| !word.is_empty())
+                .map(str::to_owned)
+                .collect(),
+        )
+    }
+
+    /// Both the name and the device: a link outlives a re-enumeration, and two links may share a device.
+    pub fn lock_keys(&self) -> Vec<String> {
+        match self {
+            Self::Serial(path) => {
+                let names = [std::path::absolute(path), path.canonicalize()];
+                names
+                    .into_iter()
+                    .flatten()
+                    .map(|name| format!("port-{}", name.display()))
+                    .collect()
+            }
+            // Boards may share a command, since it is told the board's id.
+            Self::Command(_) => Vec::new(),
+            Self::Tcp(address) => vec![format!("port-{address}")],
+        }
+    }
+}
+
+impl fmt::Display for Port {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Serial(path) => write!(f, "{}", path.display()),
+            Self::Tcp(address) => write!(f, "tcp://{address}"),
+            Self::Command(words) => write!(f, "`{}`", words.join(" ")),
+        }
+    }
+}
+
+/// Splits `VID:PID[-INTERFACE][:SERIAL]`; anything else is a serial number alone.
+pub fn split_selector(probe: &str) -> (Option<&str>, &str) {
+    let is_usb_id = |part: &str| part.len() == 4 && u16::from_str_radix(part, 16).is_ok();
+    let parts: Vec<_> = probe.splitn(3, ':').collect();
+    match parts[..] {
+        [vendor, product, ..]
+            if is_usb_id(vendor) && product.split('-').next().is_some_and(is_usb_id) =>
+        {
+            (
+                Some(&probe[..vendor.len() + 1 + product.len()]),
+                parts.get(2).copied().unwrap_or(""),
+            )
+        }
+        _ => (None, probe),
+    }
+}
+
+/// The form in which serial numbers are compared: tools differ in case and in leading zeros.
+pub fn canonical_serial(probe: &str) -> String {
+    let serial = Some(split_selector(probe).1)
+        .filter(|serial| !serial.is_empty())
+        .unwrap_or(probe);
+    serial.trim_start_matches('0').to_lowercase()
+}
+
+impl Board {
+    pub fn probe_serial(&self) -> Option<&str> {
+        self.probe
+            .as_deref()
+            .map(|probe| split_selector(probe).1)
+            .filter(|serial| !serial.is_empty())
+    }
+
+    /// Under which its health is kept: its probe's, since that is the same however the board was named.
+    pub fn key(&self) -> String {
+        format!(
+            "board-{}",
+            canonical_serial(self.probe.as_ref().unwrap_or(&self.id))
+        )
+    }
+
+    /// Every name by which someone else could reach any part of it.
+    pub fn lock_keys(&self) -> BTreeSet<String> {
+        let names = [self.key(), format!("board-{}", canonical_serial(&self.id))];
+        names
+            .into_iter()
+            .chain(self.port.iter().flat_map(Port::lock_keys))
+            .collect()
+    }
+
+    /// `target` is Zephyr's board target, such as `nrf52840dk/nrf52840`.
+    pub fn is_platform(&self, target: &str) -> bool {
+        self.platforms.is_empty()
+            || self
+                .platforms
+                .iter()
+                .any(|platform| same_platform(platform, target))
+    }
+
+    pub fn has_fixture(&self, wanted: &str) -> bool {
+        self.fixtures
+            .iter()
+            .any(|fixture| fixture.split(':').next() == Some(wanted))
+    }
+}
+
+/// Either side may leave out the revision or the qualifiers, or use the names from before Zephyr 3.7.
+fn same_platform(a: &str, b: &str) -> bool {
+    fn parts(target: &str) -> (&str, Option<&str>, Option<&str>) {
+        let (name, qualifiers) = target
+            .split_once('/')
+            .map_or((target, None), |(name, rest)| (name, Some(rest)));
+        let (name, revision) = name
+            .split_once('@')
+            .map_or((name, None), |(name, rest)| (name, Some(rest)));
+        (name, revision, qualifiers)
+    }
+    let ((name, revision, qualifiers), other) = (parts(a), parts(b));
+    let agree = |a: Option<&str>, b: Option<&str>| a.is_none() || b.is_none() || a == b;
+    a.replace('/', "_") == b.replace('/', "_")
+        || name == other.0 && agree(revision, other.1) && agree(qualifiers, other.2)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_probe_has_one_key_however_it_is_named() {
+        for name in [
+            "000683AB59",
+            "683ab59",
+            "1366:1015:000683AB59",
+            "1366:1015-2:683AB59",
+        ] {
+            assert_eq!(canonical_serial(name), "683ab59");
+        }
+        assert_eq!(canonical_serial("F4:12:FA:00:11:22"), "f4:12:fa:00:11:22");
+        assert_eq!(canonical_serial("1366:1015"), "1366:1015");
+    }
+
+    #[test]
+    fn platforms_match_across_naming_schemes_but_not_across_cores_or_revisions() {
+        for platform in [
+            "nrf52840dk",
+            "nrf52840dk_nrf52840",
+            "nrf52840dk@1.0/nrf52840",
+        ] {
+            assert!(same_platform(platform, "nrf52840dk/nrf52840"), "{platform}");
+        }
+        assert!(!same_platform("nrf52840dk/nrf52811", "nrf52840dk/nrf52840"));
+        assert!(!same_platform(
+            "nrf52840dk@1/nrf52840",
+            "nrf52840dk@2/nrf52840"
+        ));
+        assert!(!same_platform("nrf52840", "nrf52840dk"));
+    }
+}

@@ -1,0 +1,180 @@
+//! `bench hold`.
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::{fs, io};
+
+use clap::Args;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use tokio::process::Command;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::Inventory;
+use crate::bench::board::Board;
+use crate::bench::health::disabled;
+use crate::bench::locks::{HELD_VARIABLE, Lock};
+use crate::bench::{fault, map, pool};
+use crate::cli::hardware_args::Place;
+use crate::os::pass_on;
+use crate::record::Failure;
+use crate::text::shell_line;
+
+#[derive(Args)]
+pub struct HoldArgs {
+    /// The boards to hold [default: the first that is free]
+    #[arg(value_name = "ID", conflicts_with_all = ["platform", "count"])]
+    ids: Vec<String>,
+    /// Hold boards of this platform
+    #[arg(long, value_name = "NAME")]
+    platform: Option<String>,
+    /// How many boards to hold
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    count: u16,
+    #[command(flatten)]
+    place: Place,
+    /// The command. {map} becomes a map of the held boards for twister; {probe} and {serial} name the first
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<String>,
+}
+
+pub async fn run(args: &HoldArgs) -> Result<u8, Failure> {
+    let inventory = Inventory::of(&args.place).await?;
+    let held = acquire(args, &inventory).await?;
+    let exit_code = lend(&held, &inventory, &args.command).await;
+    // A server that the command started, such as Bazel's, must not keep the boards.
+    held.into_iter().for_each(|(_, lock)| lock.revoke());
+    exit_code.map_err(|error| Failure::usage(format!("cannot run {}: {error}", args.command[0])))
+}
+
+async fn acquire(args: &HoldArgs, inventory: &Inventory) -> Result<Vec<(Board, Lock)>, Failure> {
+    let is_by_name = !args.ids.is_empty();
+    let mut boards = match is_by_name {
+        true => args
+            .ids
+            .iter()
+            .map(|id| inventory.named(id))
+            .collect::<Result<_, _>>()?,
+        false => inventory.boards(),
+    };
+    boards.retain(|board| {
+        is_by_name
+            || disabled(&inventory.dir, board).is_none()
+                && args
+                    .platform
+                    .as_ref()
+                    .is_none_or(|platform| board.is_platform(platform))
+    });
+    boards.sort_by(|a, b| a.id.cmp(&b.id));
+    boards.dedup_by(|a, b| a.id == b.id);
+    let count = if is_by_name {
+        boards.len()
+    } else {
+        args.count.into()
+    };
+    if boards.len() < count {
+        return Err(fault(format!(
+            "the bench has {} such boards in use, not {count}\nhint: `ztest-runner bench list` shows them",
+            boards.len()
+        )));
+    }
+
+    let purpose = format!("`{}`", shell_line(&args.command));
+    let mut held = Vec::new();
+    while held.len() < count {
+        // Boards are taken in one order, and enough are left to finish, so two holds cannot block each other.
+        let choice = &boards[..=boards.len() - (count - held.len())];
+        let request = pool::Request {
+            boards: choice,
+            purpose: &purpose,
+            image_sha256: None,
+            timeout: inventory.settings.lock_timeout,
+            takes_any_state: true,
+        };
+        let lease =
+            pool::acquire(&inventory.dir, &request, |text| eprintln!("note: {text}")).await?;
+        held.extend(
+            boards
+                .drain(..=lease.index)
+                .next_back()
+                .map(|board| (board, lease.lock)),
+        );
+    }
+    Ok(held)
+}
+
+async fn lend(held: &[(Board, Lock)], inventory: &Inventory, words: &[String]) -> io::Result<u8> {
+    let dir = tempfile::tempdir()?;
+    let entries = || {
+        inventory
+            .entries
+            .iter()
+            .filter(|(_, board)| held.iter().any(|(held, _)| held.id == board.id))
+            .map(|(entry, _)| entry)
+    };
+    let write = |name: &str, left_out: &[&str]| {
+        let path = dir.path().join(name);
+        fs::write(&path, map::render(entries(), left_out)).map(|()| path)
+    };
+    let (our_map, twisters_map) = (
+        write("hardware-map.yaml", &[])?,
+        write("twister-map.yaml", &map::OWN_KEYS)?,
+    );
+    held.iter()
+        .try_for_each(|(_, lock)| lock.lend(dir.path()))?;
+
+    let first = &held[0].0;
+    let serial = first
+        .port
+        .as_ref()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let fill = |word: &String| {
+        word.replace("{map}", &twisters_map.to_string_lossy())
+            .replace("{probe}", first.probe.as_deref().unwrap_or(""))
+            .replace("{serial}", &serial)
+    };
+    let mut command = Command::new(&words[0]);
+    command.args(words[1..].iter().map(fill).map(OsString::from));
+    command.envs::<_, _, &Path>([
+        ("ZTEST_HARDWARE_MAP", &*our_map),
+        ("ZTEST_TWISTER_MAP", &twisters_map),
+        (HELD_VARIABLE, dir.path()),
+    ]);
+    command.envs(
+        inventory
+            .settings
+            .lock_dir
+            .iter()
+            .flat_map(std::path::absolute)
+            .map(|dir| ("ZTEST_LOCK_DIR", dir)),
+    );
+    // If we are killed, the boards stay held for as long as the command lives.
+    pass_on(
+        &mut command,
+        &held
+            .iter()
+            .flat_map(|(_, lock)| lock.descriptors())
+            .collect::<Vec<_>>(),
+    );
+    eprintln!(
+        "note: holding {}",
+        held.iter()
+            .map(|(board, _)| board.id.as_str())
+            .collect::<Vec<_>>()
+            .join(", ")
+    );
+
+    // The terminal sends Ctrl-C to the command as well, and a debugger lives on after it.
+    let _interrupts = signal(SignalKind::interrupt())?;
+    let mut terminations = signal(SignalKind::terminate())?;
+    let mut child = command.spawn()?;
+    let pid = child.id().map(|pid| Pid::from_raw(pid as i32));
+    loop {
+        tokio::select! {
+            status = child.wait() => return status.map(|status| status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8),
+            _ = terminations.recv() => pid.map_or(Ok(()), |pid| kill(pid, Signal::SIGTERM))?,
+        }
+    }
+}

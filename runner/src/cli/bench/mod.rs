@@ -1,0 +1,144 @@
+//! `ztest-runner bench`: looking after a host's boards.
+
+mod check;
+mod hold;
+mod list;
+mod scan;
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+
+use super::hardware_args::Place;
+use crate::bench::board::{Board, canonical_serial};
+use crate::bench::locks::LockDir;
+use crate::bench::map::{Entry, Map};
+use crate::bench::{Settings, health};
+use crate::record::Failure;
+use crate::report::terminal::Terminal;
+
+#[derive(Subcommand)]
+pub enum BenchCommand {
+    /// Show who has which board, and how often each has failed
+    List(Place),
+    /// Print a hardware map of what is plugged in
+    Scan {
+        /// Write it to this new file
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Check permissions, tools and ports, and say how to fix each
+    Check(Place),
+    /// Keep boards for as long as a command runs, such as a debugger or twister
+    Hold(hold::HoldArgs),
+    /// Take a board out of use
+    Disable {
+        id: String,
+        /// Why; shown to everyone who wants the board
+        #[arg(long)]
+        reason: String,
+        #[command(flatten)]
+        place: Place,
+    },
+    /// Put a board back in use
+    Enable {
+        id: String,
+        #[command(flatten)]
+        place: Place,
+    },
+}
+
+/// The boards of the map or, without one, those that are plugged in.
+struct Inventory {
+    settings: Settings,
+    entries: Vec<(Entry, Board)>,
+    dir: LockDir,
+}
+
+impl Inventory {
+    async fn of(place: &Place) -> Result<Self, Failure> {
+        let settings = place.settings();
+        let entries = entries(settings.read_map()?).await?;
+        Ok(Self {
+            dir: LockDir::open(settings.lock_dir.as_deref())?,
+            settings,
+            entries,
+        })
+    }
+
+    /// One for each physical board, with the platforms of all its entries.
+    fn boards(&self) -> Vec<Board> {
+        let mut boards: indexmap::IndexMap<&str, Board> = indexmap::IndexMap::new();
+        for (_, board) in &self.entries {
+            let merge = |first: &mut Board| {
+                first.platforms.extend(
+                    board
+                        .platforms
+                        .iter()
+                        .filter(|name| !first.platforms.contains(name))
+                        .cloned()
+                        .collect::<Vec<_>>(),
+                )
+            };
+            boards
+                .entry(&board.id)
+                .and_modify(merge)
+                .or_insert(board.clone());
+        }
+        boards.into_values().collect()
+    }
+
+    fn named(&self, id: &str) -> Result<Board, Failure> {
+        let boards = self.boards();
+        let found = boards.iter().find(|board| {
+            board
+                .lock_keys()
+                .contains(&format!("board-{}", canonical_serial(id)))
+        });
+        let ids = || {
+            boards
+                .iter()
+                .map(|board| board.id.as_str())
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        found.cloned().ok_or_else(|| {
+            Failure::usage(format!(
+                "there is no board `{id}`\nthe bench has: {}",
+                ids()
+            ))
+        })
+    }
+}
+
+async fn entries(map: Option<Map>) -> Result<Vec<(Entry, Board)>, Failure> {
+    match map {
+        Some(map) => Ok(map.entries),
+        None => Ok(scan::plugged_in()
+            .await?
+            .into_iter()
+            .filter_map(|entry| Some((entry.clone(), entry.board().ok()?)))
+            .collect()),
+    }
+}
+
+/// Returns the exit code.
+pub async fn run(command: BenchCommand, terminal: &Terminal) -> Result<u8, Failure> {
+    match command {
+        BenchCommand::List(place) => terminal.print(&list::table(&Inventory::of(&place).await?)?),
+        BenchCommand::Scan { out } => scan::run(out.as_deref(), terminal).await?,
+        BenchCommand::Check(place) => return check::run(&place.settings(), terminal).await,
+        BenchCommand::Hold(args) => return hold::run(&args).await,
+        BenchCommand::Disable { id, reason, place } => {
+            let inventory = Inventory::of(&place).await?;
+            health::disable(&inventory.dir, &inventory.named(&id)?, &reason)
+                .map_err(|error| inventory.dir.error(error))?;
+        }
+        BenchCommand::Enable { id, place } => {
+            let inventory = Inventory::of(&place).await?;
+            health::enable(&inventory.dir, &inventory.named(&id)?)
+                .map_err(|error| inventory.dir.error(error))?;
+        }
+    }
+    Ok(0)
+}

@@ -1,0 +1,115 @@
+//! `bench scan`.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use crate::bench::board::split_selector;
+use crate::bench::map::{self, Entry};
+use crate::bench::usb::{self, UsbPort, UsbProbe};
+use crate::bench::{fault, probe};
+use crate::record::Failure;
+use crate::report::terminal::Terminal;
+
+const HEADER: &str =
+    "# Set each `platform` to Zephyr's name for the board, such as nrf52840dk/nrf52840.\n";
+
+pub async fn plugged_in() -> Result<Vec<Entry>, Failure> {
+    Ok(entries_of(&probe::list().await?, &usb::ports()))
+}
+
+/// An entry for each probe, and for each serial adapter that is part of no probe.
+fn entries_of(probes: &[UsbProbe], ports: &[UsbPort]) -> Vec<Entry> {
+    let entry = |id: &str, product: &str, port: Option<&UsbPort>| Entry {
+        connected: true,
+        id: id.to_owned(),
+        product: Some(product.to_owned()),
+        // twister demands the key. For us this value leaves the choice to the build.
+        runner: Some("unknown".to_owned()),
+        serial: port.map(|port| port.stable_path().to_string_lossy().into_owned()),
+        ..Entry::default()
+    };
+    let with_probe = probes.iter().map(|probe| {
+        let id = Some(split_selector(&probe.selector).1)
+            .filter(|serial| !serial.is_empty())
+            .unwrap_or(probe.selector.trim_end_matches(':'));
+        entry(
+            id,
+            &probe.product,
+            ports.iter().find(|port| port.belongs_to(&probe.selector)),
+        )
+    });
+    let adapters = ports
+        .iter()
+        .filter(|port| !probes.iter().any(|probe| port.belongs_to(&probe.selector)))
+        .map(|port| {
+            let is_unique = ports
+                .iter()
+                .filter(|other| other.serial == port.serial)
+                .count()
+                == 1;
+            let id = port
+                .serial
+                .clone()
+                .filter(|_| is_unique)
+                .unwrap_or(port.stable_path().to_string_lossy().into_owned());
+            entry(
+                &id,
+                port.product.as_deref().unwrap_or("unknown"),
+                Some(port),
+            )
+        });
+    with_probe.chain(adapters).collect()
+}
+
+pub async fn run(out: Option<&Path>, terminal: &Terminal) -> Result<(), Failure> {
+    let entries = plugged_in().await?;
+    if entries.is_empty() {
+        return Err(fault("no probe and no USB serial port is plugged in"));
+    }
+    let text = HEADER.to_owned() + &map::render(&entries, &[]);
+    let Some(path) = out else {
+        terminal.print(&text);
+        return Ok(());
+    };
+    // An existing map has been edited by hand.
+    let written = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    written.map_err(|error| Failure::usage(format!("cannot write {}: {error}", path.display())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scan_is_a_map_that_reads_back() {
+        let probes = [UsbProbe {
+            selector: "1366:1015:000683".to_owned(),
+            product: "J-Link".to_owned(),
+            is_accessible: true,
+        }];
+        let port = |path: &str, serial: &str| UsbPort {
+            path: path.into(),
+            serial: Some(serial.to_owned()),
+            interface: Some(0),
+            product: None,
+        };
+        let ports = [
+            port("/usb/a", "000683"),
+            port("/usb/b", "000683"),
+            port("/usb/c", "0001"),
+            port("/usb/d", "0001"),
+        ];
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, map::render(&entries_of(&probes, &ports), &[])).unwrap();
+        let boards = map::Map::read(file.path())
+            .unwrap()
+            .entries
+            .into_iter()
+            .map(|(_, board)| format!("{} {}", board.id, board.port.unwrap()));
+        assert_eq!(
+            boards.collect::<Vec<_>>(),
+            ["000683 /usb/a", "/usb/c /usb/c", "/usb/d /usb/d"]
+        );
+    }
+}

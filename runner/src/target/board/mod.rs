@@ -1,0 +1,193 @@
+//! Runs an image on a board.
+
+mod boot;
+mod early_output;
+
+use std::future::pending;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep_until};
+
+pub use self::boot::{Booted, Booting};
+pub use self::early_output::EarlyOutput;
+use super::{Console, Output, find_beginning};
+use crate::bench::board::{Board, Port};
+use crate::bench::console::Line;
+use crate::bench::fault;
+use crate::bench::flasher::tool::Tool;
+use crate::judge::Ending;
+use crate::record::{Failure, FailureKind};
+use crate::text::{printable, shortened};
+
+/// Output is looked at for noise until a beginning shows, or up to this many bytes.
+const OPENING: usize = 64 * 1024;
+/// Fewer bytes than this may be a glitch at reset.
+const MIN_NOISE: usize = 24;
+/// A boot ROM at another baud rate is followed by the image's own output sooner than this.
+const NOISE_PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct BoardConsole<'a> {
+    board: &'a Board,
+    /// None for RTT, which comes through the tool.
+    line: Option<Line<'a>>,
+    /// The probe's process, or a flasher that stays for the test.
+    tool: Option<Tool>,
+    is_tool_flashing: bool,
+    _post_flash_script: Option<Tool>,
+    early: EarlyOutput,
+    current: Vec<u8>,
+    /// None once it is clear that the console works.
+    opening: Option<Vec<u8>>,
+    boot_limit: Duration,
+    started: Instant,
+    last_output: Instant,
+}
+
+impl<'a> BoardConsole<'a> {
+    fn new(
+        board: &'a Board,
+        line: Option<Line<'a>>,
+        tool: Option<Tool>,
+        is_tool_flashing: bool,
+        script: Option<Tool>,
+        early: EarlyOutput,
+        boot_limit: Duration,
+    ) -> Self {
+        let (now, heard) = (Instant::now(), early.withheld().to_vec());
+
+        let mut console = Self {
+            board,
+            line,
+            tool,
+            is_tool_flashing,
+            _post_flash_script: script,
+            early,
+            current: Vec::new(),
+            opening: Some(Vec::new()),
+            boot_limit,
+            started: now,
+            last_output: now,
+        };
+        console.look_at(&heard);
+        console
+    }
+
+    fn look_at(&mut self, bytes: &[u8]) {
+        self.last_output = Instant::now();
+        if let Some(opening) = &mut self.opening {
+            opening.extend_from_slice(
+                &bytes[..bytes.len().min(OPENING.saturating_sub(opening.len()))],
+            );
+            if find_beginning(opening).is_some() || opening.len() == OPENING && !is_noise(opening) {
+                self.opening = None;
+            }
+        }
+    }
+
+    /// When to give up on a console that has not shown the start of a run.
+    fn doubt_ends(&self) -> Option<Instant> {
+        let limit = self.started + self.boot_limit;
+        match &self.opening {
+            Some(opening) if is_noise(opening) => {
+                Some(limit.min(self.last_output + NOISE_PATIENCE))
+            }
+            Some(opening) if opening.len() < MIN_NOISE => Some(limit),
+            _ => self.early.is_awaiting_beginning().then_some(limit),
+        }
+    }
+
+    /// What is wrong with a console that has not shown the start of a run.
+    fn diagnosis(&self) -> Option<Failure> {
+        self.doubt_ends()?;
+        let port = match &self.line {
+            Some(line) if !line.is_open() => return Some(line.unplugged()),
+            Some(_) => self
+                .board
+                .port
+                .as_ref()
+                .map_or(String::new(), Port::to_string),
+            None => "RTT".to_owned(),
+        };
+        Some(match &self.opening {
+            Some(opening) if is_noise(opening) => fault(format!(
+                "the console {port} shows only noise, as it does at a wrong baud rate\nhint: it is read at {} baud; set --baud, or `baud` in the map, to the firmware's rate",
+                self.board.baud
+            )),
+            Some(opening) if opening.len() < MIN_NOISE => Failure::new(
+                FailureKind::Timeout,
+                format!(
+                    "the board is silent after a good flash: {port} showed no output in {:.1}s\n\
+                     hint: the image may crash before its console is up, or need a bootloader; or its console is another port, or DTR or RTS holds it in reset",
+                    self.started.elapsed().as_secs_f64()
+                ),
+            ),
+            _ => Failure::new(FailureKind::Incomplete, "the console shows no beginning of a run since the flasher started, so its output may be an earlier image's")
+                .with_detail(shortened(printable(self.early.withheld()).trim(), 2000)),
+        })
+    }
+
+    async fn next(&mut self) -> Result<&[u8], Failure> {
+        loop {
+            self.current = self.early.take();
+            if !self.current.is_empty() {
+                return Ok(&self.current);
+            }
+            let doubt_ends = self.doubt_ends();
+            let (line, tool) = (self.line.as_mut(), self.tool.as_mut());
+            let (is_rtt, is_flashing) = (line.is_none(), &mut self.is_tool_flashing);
+            let from_tool = async {
+                match tool {
+                    Some(tool) if is_rtt => return tool.read().await,
+                    Some(tool) if *is_flashing => tool.finish().await?,
+                    _ => {}
+                }
+                *is_flashing = false;
+                pending().await
+            };
+            let bytes = tokio::select! {
+                biased;
+                Some(read) = async { Some(line?.read().await) } => Some(read?.to_vec()),
+                read = from_tool => Some(read?),
+                () = sleep_until(doubt_ends.unwrap_or(self.started)), if doubt_ends.is_some() => None,
+            };
+            let is_given_up =
+                bytes.is_none() || self.started.elapsed() > self.boot_limit + NOISE_PATIENCE;
+            if let Some(bytes) = bytes {
+                self.look_at(&bytes);
+                self.early.push(&bytes);
+                tokio::task::coop::consume_budget().await;
+            }
+            if let Some(failure) = is_given_up.then(|| self.diagnosis()).flatten() {
+                return Err(failure);
+            }
+        }
+    }
+
+    pub async fn close(self) {
+        drop(self.line);
+        if let Some(tool) = self.tool {
+            tool.dismiss().await;
+        }
+    }
+}
+
+fn is_noise(bytes: &[u8]) -> bool {
+    let is_odd = |c: &char| *c == char::REPLACEMENT_CHARACTER;
+    bytes.len() >= MIN_NOISE && printable(bytes).chars().filter(is_odd).count() * 4 > bytes.len()
+}
+
+impl Console for BoardConsole<'_> {
+    async fn read(&mut self) -> Output<'_> {
+        self.next().await.map_or_else(
+            |failure| Output::Ended(Ending::Fault(failure)),
+            Output::Bytes,
+        )
+    }
+
+    fn explain_timeout(&self) -> Option<Failure> {
+        match &self.line {
+            Some(line) if !line.is_open() => Some(line.unplugged()),
+            _ => self.diagnosis(),
+        }
+    }
+}
