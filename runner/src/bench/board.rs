@@ -140,12 +140,21 @@ pub fn split_selector(probe: &str) -> (Option<&str>, &str) {
     }
 }
 
+/// A probe without a serial number is known by its `VID:PID`.
+pub fn probe_name(probe: &str) -> &str {
+    match split_selector(probe) {
+        (Some(usb_id), "") => usb_id,
+        (_, serial) => serial,
+    }
+}
+
 /// The form in which serial numbers are compared: tools differ in case and in leading zeros.
 pub fn canonical_serial(probe: &str) -> String {
-    let serial = Some(split_selector(probe).1)
-        .filter(|serial| !serial.is_empty())
-        .unwrap_or(probe);
-    serial.trim_start_matches('0').to_lowercase()
+    probe_name(probe).trim_start_matches('0').to_lowercase()
+}
+
+fn key_of(name: &str) -> String {
+    format!("board-{}", canonical_serial(name))
 }
 
 impl Board {
@@ -158,19 +167,22 @@ impl Board {
 
     /// Under which its health is kept: its probe's, since that is the same however the board was named.
     pub fn key(&self) -> String {
-        format!(
-            "board-{}",
-            canonical_serial(self.probe.as_ref().unwrap_or(&self.id))
-        )
+        key_of(self.probe.as_ref().unwrap_or(&self.id))
+    }
+
+    /// Those of its probe and of its id. Unlike a port's name, they never pass to another board.
+    pub fn own_keys(&self) -> BTreeSet<String> {
+        [self.key(), key_of(&self.id)].into()
+    }
+
+    pub fn is_named(&self, id_or_probe: &str) -> bool {
+        self.own_keys().contains(&key_of(id_or_probe))
     }
 
     /// Every name by which someone else could reach any part of it.
     pub fn lock_keys(&self) -> BTreeSet<String> {
-        let names = [self.key(), format!("board-{}", canonical_serial(&self.id))];
-        names
-            .into_iter()
-            .chain(self.port.iter().flat_map(Port::lock_keys))
-            .collect()
+        let port_keys = self.port.iter().flat_map(Port::lock_keys);
+        self.own_keys().into_iter().chain(port_keys).collect()
     }
 
     /// `target` is Zephyr's board target, such as `nrf52840dk/nrf52840`.
@@ -222,6 +234,7 @@ mod tests {
         }
         assert_eq!(canonical_serial("F4:12:FA:00:11:22"), "f4:12:fa:00:11:22");
         assert_eq!(canonical_serial("1366:1015"), "1366:1015");
+        assert_eq!(canonical_serial("1366:1015:"), "1366:1015");
     }
 
     #[test]

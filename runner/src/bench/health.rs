@@ -1,12 +1,12 @@
 //! What is remembered about a board between processes.
 
+use std::io;
 use std::time::{Duration, SystemTime};
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
 use super::board::Board;
-use super::locks::{LockDir, replace_shared_file};
+use super::locks::{LockDir, read_shared_file, replace_shared_file};
 use crate::os::user_name;
 use crate::record::Failure;
 
@@ -36,8 +36,8 @@ pub enum Use<'a> {
 
 impl Health {
     pub fn of(dir: &LockDir, board: &Board) -> Self {
-        let json = fs::read(dir.file(&board.key(), "health")).unwrap_or_default();
-        serde_json::from_slice(&json).unwrap_or_default()
+        let json = read_shared_file(&dir.file(&board.key(), "health"));
+        serde_json::from_str(&json).unwrap_or_default()
     }
 
     pub fn is_sick(&self) -> bool {
@@ -80,7 +80,17 @@ impl Health {
 
 /// Why the board is out of use, if it is.
 pub fn disabled(dir: &LockDir, board: &Board) -> Option<String> {
-    fs::read_to_string(dir.file(&board.key(), "disabled")).ok()
+    let note = |key: String| read_shared_file(&dir.file(&key, "disabled"));
+    board
+        .own_keys()
+        .into_iter()
+        .map(note)
+        .find(|note| !note.is_empty())
+}
+
+fn set_disabled(dir: &LockDir, board: &Board, note: &str) -> io::Result<()> {
+    let write = |key: &String| replace_shared_file(&dir.file(key, "disabled"), note.as_bytes());
+    board.own_keys().iter().try_for_each(write)
 }
 
 pub fn disable(dir: &LockDir, board: &Board, reason: &str) -> io::Result<()> {
@@ -89,14 +99,12 @@ pub fn disable(dir: &LockDir, board: &Board, reason: &str) -> io::Result<()> {
         user_name(),
         humantime::format_rfc3339_seconds(SystemTime::now())
     );
-    replace_shared_file(&dir.file(&board.key(), "disabled"), note.as_bytes())
+    set_disabled(dir, board, &note)
 }
 
 /// Also ends the rest after a fault.
 pub fn enable(dir: &LockDir, board: &Board) -> io::Result<()> {
-    if disabled(dir, board).is_some() {
-        fs::remove_file(dir.file(&board.key(), "disabled"))?;
-    }
+    set_disabled(dir, board, "")?;
     Health {
         faults_in_a_row: 0,
         ..Health::of(dir, board)

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use tokio::sync::OnceCell;
 
-use self::board::{Board, DEFAULT_BAUD, Flashing, Port, canonical_serial, split_selector};
+use self::board::{Board, DEFAULT_BAUD, Flashing, Port, probe_name, split_selector};
 use self::map::Map;
 use crate::record::{Failure, FailureKind};
 
@@ -81,9 +81,7 @@ impl Settings {
                     .any(|key| board.lock_keys().contains(key))
         };
         match (&self.probe, &self.port) {
-            (Some(probe), _) => board
-                .lock_keys()
-                .contains(&format!("board-{}", canonical_serial(probe))),
+            (Some(probe), _) => board.is_named(probe),
             (None, port) => port.as_ref().is_none_or(shares_key),
         }
     }
@@ -155,12 +153,7 @@ impl Settings {
         let (probe, path) =
             usb::complete(self.probe.as_deref(), path, &probes, &ports).map_err(fault)?;
         let port = self.port.clone().or(path.map(Port::Serial));
-        let serial = probe.as_deref().map(|probe| {
-            Some(split_selector(probe).1)
-                .filter(|serial| !serial.is_empty())
-                .unwrap_or(probe)
-                .to_owned()
-        });
+        let serial = probe.as_deref().map(|probe| probe_name(probe).to_owned());
         let id = serial.or(port.as_ref().map(Port::to_string)).ok_or(fault(
             "no board was found\nhint: plug one in, or name it with --probe and --serial, or with --hardware-map; `ztest-runner bench check` shows what is missing",
         ))?;

@@ -46,7 +46,7 @@ pub async fn acquire(
         .flat_map(|index| keys[index].clone())
         .collect();
     let mut ticket = Ticket::take(dir, &wanted).map_err(|error| dir.error(error))?;
-    let mut port_users: HashMap<usize, (String, Instant)> = HashMap::new();
+    let mut terminals: HashMap<usize, (String, Instant)> = HashMap::new();
     let mut has_said = false;
     loop {
         let claimed = ticket.claimed_by_others();
@@ -55,26 +55,24 @@ pub async fn acquire(
             let board = &request.boards[index];
             let is_claimed = keys[index].iter().any(|key| claimed.contains(key.as_str()))
                 && !is_within_hold(dir, board);
-            let obstacle = match (
-                Lock::try_take(dir, board).map_err(|error| dir.error(error))?,
-                port_users.get(&index),
-            ) {
+            let recent_terminal = terminals
+                .get(&index)
+                .filter(|(_, at)| at.elapsed() < PORT_POLL);
+            let taken = Lock::try_take(dir, board).map_err(|error| dir.error(error))?;
+            let obstacle = match (taken, recent_terminal) {
                 (Err(holder), _) => holder,
                 (Ok(_), _) if is_claimed => "promised to an earlier waiter".to_owned(),
-                (Ok(_), Some((user, at))) if at.elapsed() < PORT_POLL => user.clone(),
-                (Ok(lock), _) => match terminal_on(board).filter(|_| !request.takes_any_state) {
-                    Some(user) => port_users
-                        .entry(index)
-                        .insert_entry((user, Instant::now()))
-                        .get()
-                        .0
-                        .clone(),
-                    None => {
+                (Ok(_), Some((terminal, _))) => terminal.clone(),
+                (Ok(lock), None) => {
+                    let terminal = (!request.takes_any_state).then(|| terminal_on(board));
+                    let Some(terminal) = terminal.flatten() else {
                         lock.sign(request.purpose)
                             .map_err(|error| dir.error(error))?;
                         return Ok(Lease { index, lock });
-                    }
-                },
+                    };
+                    terminals.insert(index, (terminal.clone(), Instant::now()));
+                    terminal
+                }
             };
             obstacles.push(format!("board `{}` is {obstacle}", board.id));
         }
@@ -105,7 +103,8 @@ fn ranked(dir: &LockDir, request: &Request) -> Result<Vec<usize>, Failure> {
     let mut usable = Vec::new();
     let mut reasons = String::new();
     for (index, board) in request.boards.iter().enumerate() {
-        match disabled(dir, board) {
+        // Whoever holds a disabled board is there to look into it.
+        match disabled(dir, board).filter(|_| !is_within_hold(dir, board)) {
             Some(reason) => reasons += &format!("\nboard `{}` was {reason}", board.id),
             None => usable.push((index, Health::of(dir, board))),
         }
@@ -118,20 +117,12 @@ fn ranked(dir: &LockDir, request: &Request) -> Result<Vec<usize>, Failure> {
     if usable.iter().any(|(_, health)| !health.is_sick()) {
         usable.retain(|(_, health)| !health.is_sick());
     }
-    // A board that has had its rest gets a turn, or it could never prove itself.
     let lacks_image = |health: &Health| {
         health.image_sha256.is_none() || health.image_sha256.as_deref() != request.image_sha256
     };
-    usable.sort_by_key(|(_, health)| {
-        (
-            if health.is_sick() {
-                health.faults_in_a_row
-            } else {
-                0
-            },
-            lacks_image(health),
-        )
-    });
+    // A board that has had its rest counts as sound, or it could never prove itself.
+    let sickness = |health: &Health| health.is_sick().then_some(health.faults_in_a_row);
+    usable.sort_by_key(|(_, health)| (sickness(health), lacks_image(health)));
     Ok(usable.into_iter().map(|(index, _)| index).collect())
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::{env, fs};
 
@@ -91,6 +92,9 @@ pub fn port_user(port: &Path) -> Option<String> {
     {
         return Some(user);
     }
+    if let Some(user) = flock_holder(&device).and_then(describe) {
+        return Some(user);
+    }
     let has_it_open = |pid: &u32| {
         let entries = fs::read_dir(format!("/proc/{pid}/fd"))
             .into_iter()
@@ -111,4 +115,18 @@ pub fn port_user(port: &Path) -> Option<String> {
         .filter(|pid| *pid != std::process::id())
         .filter(has_it_open)
         .find_map(describe)
+}
+
+/// tio and picocom lock the device, which shows even if they are another user's.
+fn flock_holder(device: &Path) -> Option<u32> {
+    let file = device.metadata().ok()?;
+    let (major, minor) = (libc::major(file.dev()), libc::minor(file.dev()));
+    let wanted = format!("{major:02x}:{minor:02x}:{}", file.ino());
+    let locks = fs::read_to_string("/proc/locks").ok()?;
+    locks.lines().find_map(
+        |line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [_, "FLOCK", _, _, pid, locked, ..] if locked == wanted => pid.parse().ok(),
+            _ => None,
+        },
+    )
 }

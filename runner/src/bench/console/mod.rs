@@ -1,5 +1,6 @@
 //! A board's console: a serial port, a TCP connection or a command.
 
+mod command;
 mod serial;
 
 use std::io;
@@ -7,20 +8,26 @@ use std::time::Duration;
 
 use serialport::{SerialPort, TTYPort};
 use tokio::net::TcpStream;
-use tokio::process::Command;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
+use self::command::ConsoleCommand;
 use self::serial::Serial;
 use super::board::{Board, Port};
 use super::fault;
-use crate::os::{Process, Stream, raw_pty};
+use crate::os::Stream;
 use crate::record::Failure;
 
 /// How long a port may be away, as a USB console is after each reset.
 pub const ABSENCE: Duration = Duration::from_secs(10);
+const BUSY_PATIENCE: Duration = Duration::from_secs(2);
 const RETRY: Duration = Duration::from_millis(10);
+/// A connection that was dropped less long ago is not trusted to stay.
+const STEADY: Duration = Duration::from_millis(500);
 /// Longer than a USB serial adapter holds bytes back.
-const DRAINED: Duration = Duration::from_millis(20);
+const SERIAL_DELAY: Duration = Duration::from_millis(20);
+const NETWORK_DELAY: Duration = Duration::from_millis(100);
+/// Nothing says when a command has begun to listen, and has passed on what was waiting.
+const COMMAND_START: Duration = Duration::from_secs(1);
 const DRAIN_LIMIT: Duration = Duration::from_secs(2);
 
 pub struct Line<'a> {
@@ -28,73 +35,54 @@ pub struct Line<'a> {
     port: &'a Port,
     serial: Option<Serial>,
     open: Option<Open>,
+    /// From when on an open console passes output on.
+    ready_at: Instant,
     absent_since: Option<Instant>,
+    dropped_at: Option<Instant>,
     buffer: Vec<u8>,
 }
 
-struct Open {
-    stream: Stream,
-    tty: Option<TTYPort>,
-    process: Option<Process>,
+enum Open {
+    Serial(TTYPort, Stream),
+    Tcp(Stream),
+    Command(ConsoleCommand),
 }
 
 impl<'a> Line<'a> {
     /// Opens nothing yet.
     pub fn new(board: &'a Board, port: &'a Port) -> Self {
-        let serial = if let Port::Serial(path) = port {
-            Some(Serial::new(path))
-        } else {
-            None
-        };
         Self {
             board,
             port,
-            serial,
+            serial: None,
             open: None,
+            ready_at: Instant::now(),
             absent_since: None,
+            dropped_at: None,
             buffer: vec![0; 16 * 1024],
         }
     }
 
     async fn try_open(&mut self) -> io::Result<()> {
-        self.open = Some(match (self.port, &self.serial) {
-            (Port::Tcp(address), _) => {
+        self.open = Some(match self.port {
+            Port::Serial(path) => {
+                // What device it is can be learnt only once it is there.
+                let serial = match &mut self.serial {
+                    Some(serial) => serial,
+                    unseen => unseen.insert(Serial::at(path)?),
+                };
+                let (tty, stream) = serial.open(self.board)?;
+                Open::Serial(tty, stream)
+            }
+            Port::Tcp(address) => {
                 let socket = timeout(ABSENCE, TcpStream::connect(address)).await??;
-                Open {
-                    stream: Stream::new(socket.into_std()?)?,
-                    tty: None,
-                    process: None,
-                }
+                Open::Tcp(Stream::new(socket.into_std()?)?)
             }
-            (Port::Command(words), _) => {
-                let (ours, theirs) = raw_pty()?;
-                let mut command = Command::new(words.first().ok_or(io::ErrorKind::NotFound)?);
-                command
-                    .args(&words[1..])
-                    .env("ZTEST_BOARD_ID", &self.board.id);
-                command
-                    .stdin(theirs.try_clone()?)
-                    .stdout(theirs.try_clone()?)
-                    .stderr(theirs);
-                Open {
-                    process: Some(Process::spawn(command, &[])?),
-                    stream: Stream::new(ours)?,
-                    tty: None,
-                }
-            }
-            (Port::Serial(_), serial) => {
-                let (tty, stream) = serial
-                    .as_ref()
-                    .ok_or(io::ErrorKind::NotFound)?
-                    .open(self.board)?;
-                Open {
-                    stream,
-                    tty: Some(tty),
-                    process: None,
-                }
+            Port::Command(words) => {
+                self.ready_at = Instant::now() + COMMAND_START;
+                Open::Command(ConsoleCommand::start(words, &self.board.id)?)
             }
         });
-        self.absent_since = None;
         Ok(())
     }
 
@@ -107,7 +95,7 @@ impl<'a> Line<'a> {
                 break;
             };
             let patience = if error.kind() == io::ErrorKind::ResourceBusy {
-                patience.max(DRAIN_LIMIT)
+                patience.max(BUSY_PATIENCE)
             } else {
                 patience
             };
@@ -136,43 +124,53 @@ impl<'a> Line<'a> {
         })
     }
 
-    pub fn unplugged(&self) -> Failure {
+    fn unplugged(&self) -> Failure {
         fault(format!(
             "the console {} is unplugged\nhint: check its cable; if the firmware itself serves the port, set `flash_before` in the map",
             self.port
         ))
     }
 
-    pub fn is_open(&self) -> bool {
-        self.open.is_some()
+    /// What is wrong, if the console is away now or has only just come back.
+    pub fn absence(&self) -> Option<Failure> {
+        let is_away =
+            self.open.is_none() || self.dropped_at.is_some_and(|at| at.elapsed() < STEADY);
+        is_away.then(|| match self.port {
+            Port::Tcp(_) => fault(format!(
+                "the console {} does not stay connected\nhint: its server may be down, or have another client",
+                self.port
+            )),
+            _ => self.unplugged(),
+        })
+    }
+
+    pub fn close(&mut self) {
+        self.open = None;
     }
 
     /// Follows a port that vanishes and returns. Nothing is lost if the future is dropped.
     pub async fn read(&mut self) -> Result<&[u8], Failure> {
         loop {
-            if self.open.is_none() {
-                sleep(RETRY).await;
-                self.open(ABSENCE).await?;
+            let count = match &mut self.open {
+                Some(Open::Serial(_, stream) | Open::Tcp(stream)) => {
+                    stream.read(&mut self.buffer).await.unwrap_or(0)
+                }
+                Some(Open::Command(command)) => {
+                    let read = command.read(&mut self.buffer).await;
+                    read.map_err(|how| fault(format!("the console command {} {how}", self.port)))?
+                }
+                None => {
+                    sleep(RETRY).await;
+                    self.open(ABSENCE).await?;
+                    continue;
+                }
+            };
+            if count > 0 {
+                return Ok(&self.buffer[..count]);
             }
-            let Some(open) = &mut self.open else { continue };
-            match open.stream.read(&mut self.buffer).await {
-                Ok(count) if count > 0 => return Ok(&self.buffer[..count]),
-                _ => match &mut open.process {
-                    Some(process) => {
-                        let exit = timeout(DRAIN_LIMIT, process.wait())
-                            .await
-                            .ok()
-                            .and_then(Result::ok);
-                        return Err(fault(format!(
-                            "the console command {} {}",
-                            self.port,
-                            exit.map_or("closed its output".to_owned(), |exit| exit.to_string())
-                        )));
-                    }
-                    // Keeping the dead descriptor would push the device to a new name.
-                    None => self.open = None,
-                },
-            }
+            // Keeping the dead descriptor would push the device to a new name.
+            self.close();
+            self.dropped_at = Some(Instant::now());
         }
     }
 
@@ -183,8 +181,13 @@ impl<'a> Line<'a> {
 
     /// Drops what is waiting and what is on its way. False if the console does not fall quiet.
     pub async fn drain(&mut self) -> Result<bool, Failure> {
-        let limit = Instant::now() + DRAIN_LIMIT;
-        while let Ok(read) = timeout_at(Instant::now() + DRAINED, self.read()).await {
+        let delay = match self.port {
+            Port::Serial(_) => SERIAL_DELAY,
+            Port::Tcp(_) | Port::Command(_) => NETWORK_DELAY,
+        };
+        let ready_at = self.ready_at.max(Instant::now());
+        let limit = ready_at + DRAIN_LIMIT;
+        while let Ok(read) = timeout_at(ready_at.max(Instant::now() + delay), self.read()).await {
             read?;
             if Instant::now() > limit {
                 return Ok(false);
@@ -196,7 +199,7 @@ impl<'a> Line<'a> {
 
     /// Asserts or releases a reset that is wired to RTS, with DTR low so that an ESP32 boots its image.
     pub fn hold_in_reset(&mut self, held: bool) {
-        if let Some(tty) = self.open.as_mut().and_then(|open| open.tty.as_mut()) {
+        if let Some(Open::Serial(tty, _)) = &mut self.open {
             let result = tty
                 .write_data_terminal_ready(false)
                 .and_then(|()| tty.write_request_to_send(held));

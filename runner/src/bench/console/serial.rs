@@ -17,15 +17,13 @@ pub struct Serial {
 }
 
 impl Serial {
-    pub fn new(path: &Path) -> Self {
-        let is_pty = path
-            .canonicalize()
-            .is_ok_and(|device| device.starts_with("/dev/pts"));
+    pub fn at(path: &Path) -> io::Result<Self> {
+        let is_pty = path.canonicalize()?.starts_with("/dev/pts");
         let ports = if is_pty { Vec::new() } else { usb::ports() };
-        Self {
+        Ok(Self {
             path: path.to_owned(),
             identity: UsbPort::at(path, &ports).filter(|port| port.lookalikes(&ports).len() == 1),
-        }
+        })
     }
 
     /// The old name may by now be another board's.

@@ -37,13 +37,11 @@ impl LockDir {
             path: named.unwrap_or(DEFAULT.as_ref()).to_owned(),
         };
         for path in [dir.path.clone(), dir.queue()] {
-            // Not sticky: users replace each other's health files and remove each other's dead tickets.
-            let create = || {
-                fs::create_dir_all(&path)
-                    .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o777)))
-            };
             if !path.is_dir() {
-                create().map_err(|error| dir.error(error))?;
+                fs::create_dir_all(&path).map_err(|error| dir.error(error))?;
+                // Not sticky, so that users can remove each other's dead tickets. It fails if
+                // another user has just made the directory, who then does the same.
+                let _ = fs::set_permissions(&path, Permissions::from_mode(0o777));
             }
         }
         Ok(dir)
@@ -92,8 +90,21 @@ pub fn new_shared_file(beside: &Path, content: &[u8]) -> io::Result<NamedTempFil
 }
 
 pub fn replace_shared_file(path: &Path, content: &[u8]) -> io::Result<()> {
-    new_shared_file(path, content)?.persist(path)?;
-    Ok(())
+    match new_shared_file(path, content)?.persist(path) {
+        // In a sticky directory, another user's file can only be rewritten.
+        Err(refused) if refused.error.kind() == io::ErrorKind::PermissionDenied => {
+            let mut file = open_shared_file(path, true)?;
+            file.write_all(content)?;
+            file.set_len(content.len() as u64)
+        }
+        replaced => Ok(replaced.map(drop)?),
+    }
+}
+
+/// Empty if there is no such file.
+pub fn read_shared_file(path: &Path) -> String {
+    let text = open_shared_file(path, false).and_then(io::read_to_string);
+    text.unwrap_or_default()
 }
 
 /// Another user may have left a link or a FIFO under that name.

@@ -3,6 +3,7 @@
 mod dir;
 mod queue;
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -13,7 +14,7 @@ use std::{env, fmt};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::dir::{HELD_VARIABLE, LockDir, replace_shared_file};
+pub use self::dir::{HELD_VARIABLE, LockDir, read_shared_file, replace_shared_file};
 use self::dir::{file_name, open_lock_file};
 pub use self::queue::Ticket;
 use super::board::Board;
@@ -50,9 +51,19 @@ impl fmt::Display for Holder {
     }
 }
 
-/// Released when this and every process that inherited it have gone.
+/// Released when dropped. If the runner is killed, it lasts until those that inherited it have gone.
 pub struct Lock {
     files: Vec<(PathBuf, File)>,
+    is_flashing: Cell<bool>,
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Merely closing it would leave the board to a daemon that inherited it, such as Bazel's server.
+        if !self.is_flashing.get() {
+            self.files.iter().for_each(|(_, file)| drop(file.unlock()));
+        }
+    }
 }
 
 /// Under `bench hold`, the holder's own commands share the board by locks of their own.
@@ -118,7 +129,10 @@ impl Lock {
                 Err(TryLockError::Error(error)) => return Err(error),
             }
         }
-        Ok(Ok(Self { files }))
+        Ok(Ok(Self {
+            files,
+            is_flashing: Cell::new(false),
+        }))
     }
 
     /// Tells waiters who we are.
@@ -160,18 +174,19 @@ impl Lock {
             .try_for_each(|(path, _)| fs::write(stand_in(private_dir, path), ""))
     }
 
-    /// Also takes the lock from any process that inherited it.
-    pub fn revoke(self) {
-        for (_, file) in self.files {
-            let _ = file.unlock();
-        }
+    /// If `work` is cut short, the lock stays with whatever is left of the flasher, such as a part
+    /// that runs under sudo and cannot be killed.
+    pub async fn while_flashing<T>(&self, work: impl Future<Output = T>) -> T {
+        self.is_flashing.set(true);
+        let done = work.await;
+        self.is_flashing.set(false);
+        done
     }
 }
 
 fn holder_of(lock_file: &Path) -> String {
-    let holder = fs::read(lock_file.with_extension("holder"))
-        .ok()
-        .and_then(|json| serde_json::from_slice::<Holder>(&json).ok());
+    let json = read_shared_file(&lock_file.with_extension("holder"));
+    let holder = serde_json::from_str::<Holder>(&json);
     holder.map_or("held by another process".to_owned(), |holder| {
         holder.to_string()
     })

@@ -2,6 +2,7 @@
 
 mod chip;
 mod rtt;
+mod watchdog;
 pub mod worker;
 
 use std::path::PathBuf;

@@ -7,6 +7,8 @@ use std::time::Duration;
 use probe_rs::Core;
 use probe_rs::rtt::{ChannelMode, Error, Rtt};
 
+use super::watchdog::Watchdog;
+
 const BUSY_POLL: Duration = Duration::from_millis(1);
 const IDLE_POLL: Duration = Duration::from_millis(10);
 /// A probe may fail an access while the target resets. This many failures in a row are its own.
@@ -21,9 +23,10 @@ pub fn relay(
 ) -> Result<(), Error> {
     let (mut rtt, mut buffer) = (None, vec![0; 16 * 1024]);
     let (mut pause, mut probe_errors) = (Duration::ZERO, 0);
+    let watchdog = Watchdog::start();
     while until.recv_timeout(pause) != Err(RecvTimeoutError::Disconnected) {
         pause = (pause + BUSY_POLL).min(IDLE_POLL);
-        match read(core, block, &mut rtt, &mut buffer) {
+        match watchdog.watch(|| read(core, block, &mut rtt, &mut buffer)) {
             Ok(count) => {
                 probe_errors = 0;
                 if count > 0 {

@@ -26,7 +26,7 @@ use crate::record::Failure;
 
 const HALT_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// Returns the exit code. A failure goes to standard error, as the last line, in JSON.
+/// Returns the exit code.
 pub fn serve(request: &str) -> u8 {
     let served = serde_json::from_str(request)
         .map_err(Failure::usage)
@@ -34,13 +34,13 @@ pub fn serve(request: &str) -> u8 {
             Request::List => serde_json::to_writer(io::stdout(), &plugged_in()).map_err(fault),
             Request::Boot(boot) => self::boot(&boot),
         });
-    served.map_or_else(
-        |failure| {
-            eprintln!("\n{}", serde_json::json!(failure));
-            failure.kind.exit_code()
-        },
-        |()| 0,
-    )
+    served.map_or_else(|failure| report(&failure), |()| 0)
+}
+
+/// Puts it on standard error, as the last line, in JSON. Returns the exit code.
+pub(super) fn report(failure: &Failure) -> u8 {
+    eprintln!("\n{}", serde_json::json!(failure));
+    failure.kind.exit_code()
 }
 
 fn plugged_in() -> Vec<UsbProbe> {
@@ -99,10 +99,15 @@ fn open(name: &str) -> Result<Probe, Failure> {
         .parse()
         .map_err(|error| Failure::usage(format!("`{name}` is no probe selector: {error}")))?;
     // The error is that of the last driver tried, which says little about this probe.
-    Lister::new().open(selector).map_err(|error| match plugged_in().into_iter().find(|probe| probe.is_named(name)) {
-        None => absent(),
-        Some(probe) if !probe.is_accessible => fault(format!("no permission to use probe {name}\nhint: `ztest-runner bench check` shows the udev rule")),
-        Some(_) => during("open the probe")(error).with_detail("hint: a debugger may be using it"),
+    Lister::new().open(selector).map_err(|error| {
+        let Some(probe) = plugged_in().into_iter().find(|probe| probe.is_named(name)) else {
+            return absent();
+        };
+        match probe.is_accessible {
+            true => during("open the probe")(error).with_detail("hint: a debugger may be using it"),
+            false => fault(format!("no permission to use probe {name}"))
+                .with_detail("hint: `ztest-runner bench check` shows the udev rule"),
+        }
     })
 }
 

@@ -1,10 +1,11 @@
-//! `bench check`. It resets no board and opens no port, so it is safe while tests run.
+//! `bench check`. It resets no board and opens no serial port, so it is safe while tests run.
 
 use std::path::Path;
 use std::time::Duration;
 
 use nix::unistd::{AccessFlags, access};
 use tokio::net::TcpStream;
+use tokio::time::timeout;
 
 use crate::bench::board::{Board, Port, split_selector};
 use crate::bench::flasher::{find_program, programs_of};
@@ -16,11 +17,15 @@ use crate::bench::{Settings, probe};
 use crate::record::{Failure, FailureKind};
 use crate::report::terminal::Terminal;
 
+const TCP_PATIENCE: Duration = Duration::from_secs(3);
+
 /// What is in order, or what is wrong and then how to fix it.
 type Finding = Result<String, String>;
 
 pub async fn run(settings: &Settings, terminal: &Terminal) -> Result<u8, Failure> {
-    let entries = super::entries(settings.read_map()?).await?;
+    let map = settings.read_map()?;
+    let has_map = map.is_some();
+    let entries = super::entries(map).await?;
     let dir = LockDir::open(settings.lock_dir.as_deref());
     let dir = dir.and_then(|dir| {
         Ticket::take(&dir, &Default::default())
@@ -58,7 +63,7 @@ pub async fn run(settings: &Settings, terminal: &Terminal) -> Result<u8, Failure
                     ))
                 }),
         );
-        if board.platforms == ["unknown"] && settings.read_map()?.is_some() {
+        if board.platforms == ["unknown"] && has_map {
             own.push(Err(
                 "its platform is `unknown`\nset `platform` to Zephyr's name for the board"
                     .to_owned(),
@@ -122,19 +127,36 @@ async fn check_console(board: &Board, dir: Option<&LockDir>) -> Finding {
             "console {port} was not tried: the board is {holder}"
         ));
     }
-    match port {
-        Port::Serial(path) if !path.exists() => Err(format!("console {port} does not exist\ncheck its cable; names under /dev/serial/by-id survive replugging")),
+    let problem = match port {
+        Port::Serial(path) if !path.exists() => Some(
+            "does not exist\ncheck its cable; names under /dev/serial/by-id survive replugging"
+                .to_owned(),
+        ),
         Port::Serial(path) if access(path, AccessFlags::R_OK | AccessFlags::W_OK).is_err() => {
-            Err(format!("no permission to open console {port}\nrun `sudo usermod -aG {} $USER`, and log in again", group_of(path)))
+            Some(format!(
+                "may not be opened by this user\nrun `sudo usermod -aG {} $USER`, and log in again",
+                group_of(path)
+            ))
         }
-        Port::Serial(_) => terminal_on(board).map_or(Ok(()), |user| Err(format!("the console is {user}\nclose that program"))),
-        Port::Tcp(address) => match tokio::time::timeout(Duration::from_secs(3), TcpStream::connect(address)).await {
-            Ok(Ok(_)) => Ok(()),
-            _ => Err(format!("console {port} does not answer\nstart its server")),
-        },
-        Port::Command(words) => words.first().and_then(|name| find_program(name.as_ref(), &[])).map(drop).ok_or(format!("console {port} cannot be run\ncorrect `serial_pty`")),
+        Port::Serial(_) => terminal_on(board).map(|user| format!("is {user}\nclose that program")),
+        Port::Tcp(address) => {
+            let connected = timeout(TCP_PATIENCE, TcpStream::connect(address)).await;
+            (!matches!(connected, Ok(Ok(_))))
+                .then(|| "does not answer\nstart its server".to_owned())
+        }
+        Port::Command(words) => {
+            let found = words
+                .first()
+                .and_then(|name| find_program(name.as_ref(), &[]));
+            found
+                .is_none()
+                .then(|| "cannot be run\ncorrect `serial_pty`".to_owned())
+        }
+    };
+    match problem {
+        Some(problem) => Err(format!("console {port} {problem}")),
+        None => Ok(format!("console {port}")),
     }
-    .map(|()| format!("console {port}"))
 }
 
 fn group_of(path: &Path) -> String {

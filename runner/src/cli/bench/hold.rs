@@ -1,8 +1,6 @@
 //! `bench hold`.
 
-use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
 use std::{fs, io};
 
 use clap::Args;
@@ -43,8 +41,6 @@ pub async fn run(args: &HoldArgs) -> Result<u8, Failure> {
     let inventory = Inventory::of(&args.place).await?;
     let held = acquire(args, &inventory).await?;
     let exit_code = lend(&held, &inventory, &args.command).await;
-    // A server that the command started, such as Bazel's, must not keep the boards.
-    held.into_iter().for_each(|(_, lock)| lock.revoke());
     exit_code.map_err(|error| Failure::usage(format!("cannot run {}: {error}", args.command[0])))
 }
 
@@ -136,45 +132,39 @@ async fn lend(held: &[(Board, Lock)], inventory: &Inventory, words: &[String]) -
             .replace("{serial}", &serial)
     };
     let mut command = Command::new(&words[0]);
-    command.args(words[1..].iter().map(fill).map(OsString::from));
-    command.envs::<_, _, &Path>([
-        ("ZTEST_HARDWARE_MAP", &*our_map),
-        ("ZTEST_TWISTER_MAP", &twisters_map),
-        (HELD_VARIABLE, dir.path()),
-    ]);
-    command.envs(
-        inventory
-            .settings
-            .lock_dir
-            .iter()
-            .flat_map(std::path::absolute)
-            .map(|dir| ("ZTEST_LOCK_DIR", dir)),
-    );
+    command
+        .args(words[1..].iter().map(fill))
+        .env("ZTEST_TWISTER_MAP", &twisters_map)
+        .env(HELD_VARIABLE, dir.path());
+    // A scan knows no platforms, so no image would fit its entries.
+    if inventory.has_map {
+        command.env("ZTEST_HARDWARE_MAP", our_map);
+    }
+    if let Some(lock_dir) = &inventory.settings.lock_dir {
+        command.env("ZTEST_LOCK_DIR", std::path::absolute(lock_dir)?);
+    }
     // If we are killed, the boards stay held for as long as the command lives.
-    pass_on(
-        &mut command,
-        &held
-            .iter()
-            .flat_map(|(_, lock)| lock.descriptors())
-            .collect::<Vec<_>>(),
-    );
-    eprintln!(
-        "note: holding {}",
-        held.iter()
-            .map(|(board, _)| board.id.as_str())
-            .collect::<Vec<_>>()
-            .join(", ")
-    );
+    for (_, lock) in held {
+        pass_on(&mut command, &lock.descriptors());
+    }
+    let ids: Vec<_> = held.iter().map(|(board, _)| board.id.as_str()).collect();
+    eprintln!("note: holding {}", ids.join(", "));
+    wait_for(command).await
+}
 
+/// Returns the command's status as a shell would give it.
+async fn wait_for(mut command: Command) -> io::Result<u8> {
     // The terminal sends Ctrl-C to the command as well, and a debugger lives on after it.
     let _interrupts = signal(SignalKind::interrupt())?;
     let mut terminations = signal(SignalKind::terminate())?;
     let mut child = command.spawn()?;
     let pid = child.id().map(|pid| Pid::from_raw(pid as i32));
-    loop {
+    let status = loop {
         tokio::select! {
-            status = child.wait() => return status.map(|status| status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8),
+            status = child.wait() => break status?,
             _ = terminations.recv() => pid.map_or(Ok(()), |pid| kill(pid, Signal::SIGTERM))?,
         }
-    }
+    };
+    let by_signal = status.signal().map(|signal| 128 + signal);
+    Ok(status.code().or(by_signal).unwrap_or(1) as u8)
 }

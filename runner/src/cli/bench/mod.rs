@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use clap::Subcommand;
 
 use super::hardware_args::Place;
-use crate::bench::board::{Board, canonical_serial};
+use crate::bench::board::Board;
 use crate::bench::locks::LockDir;
 use crate::bench::map::{Entry, Map};
 use crate::bench::{Settings, health};
@@ -52,17 +52,19 @@ pub enum BenchCommand {
 struct Inventory {
     settings: Settings,
     entries: Vec<(Entry, Board)>,
+    has_map: bool,
     dir: LockDir,
 }
 
 impl Inventory {
     async fn of(place: &Place) -> Result<Self, Failure> {
         let settings = place.settings();
-        let entries = entries(settings.read_map()?).await?;
+        let map = settings.read_map()?;
         Ok(Self {
+            has_map: map.is_some(),
+            entries: entries(map).await?,
             dir: LockDir::open(settings.lock_dir.as_deref())?,
             settings,
-            entries,
         })
     }
 
@@ -70,31 +72,19 @@ impl Inventory {
     fn boards(&self) -> Vec<Board> {
         let mut boards: indexmap::IndexMap<&str, Board> = indexmap::IndexMap::new();
         for (_, board) in &self.entries {
-            let merge = |first: &mut Board| {
-                first.platforms.extend(
-                    board
-                        .platforms
-                        .iter()
-                        .filter(|name| !first.platforms.contains(name))
-                        .cloned()
-                        .collect::<Vec<_>>(),
-                )
-            };
-            boards
-                .entry(&board.id)
-                .and_modify(merge)
-                .or_insert(board.clone());
+            let known = &mut boards.entry(&board.id).or_insert(board.clone()).platforms;
+            for platform in &board.platforms {
+                if !known.contains(platform) {
+                    known.push(platform.clone());
+                }
+            }
         }
         boards.into_values().collect()
     }
 
     fn named(&self, id: &str) -> Result<Board, Failure> {
         let boards = self.boards();
-        let found = boards.iter().find(|board| {
-            board
-                .lock_keys()
-                .contains(&format!("board-{}", canonical_serial(id)))
-        });
+        let found = boards.iter().find(|board| board.is_named(id));
         let ids = || {
             boards
                 .iter()

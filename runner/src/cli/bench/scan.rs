@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use crate::bench::board::split_selector;
+use crate::bench::board::probe_name;
 use crate::bench::map::{self, Entry};
 use crate::bench::usb::{self, UsbPort, UsbProbe};
 use crate::bench::{fault, probe};
@@ -30,11 +30,8 @@ fn entries_of(probes: &[UsbProbe], ports: &[UsbPort]) -> Vec<Entry> {
         ..Entry::default()
     };
     let with_probe = probes.iter().map(|probe| {
-        let id = Some(split_selector(&probe.selector).1)
-            .filter(|serial| !serial.is_empty())
-            .unwrap_or(probe.selector.trim_end_matches(':'));
         entry(
-            id,
+            probe_name(&probe.selector),
             &probe.product,
             ports.iter().find(|port| port.belongs_to(&probe.selector)),
         )

@@ -1,32 +1,35 @@
 //! Flashes a board and starts its image, so that only this boot's output is heard.
 
-use std::os::fd::RawFd;
-use std::pin::pin;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::BoardConsole;
 use super::early_output::EarlyOutput;
-use crate::bench::board::Board;
+use super::listener::Listener;
+use super::{BoardConsole, Tools};
+use crate::bench::board::{Board, Port};
 use crate::bench::console::{ABSENCE, Line};
 use crate::bench::flasher::tool::Tool;
 use crate::bench::flasher::{Plan, Start, Step};
+use crate::bench::locks::Lock;
 use crate::bench::{fault, scripts};
 use crate::record::Failure;
 
 const RESET_PULSE: Duration = Duration::from_millis(100);
 /// After a flasher that may have reset the board more than once, how long its last boot may take to show.
 const LAST_BOOT: Duration = Duration::from_secs(1);
+/// The last user's image, or its script, may have just made the port re-enumerate.
+const PORT_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Booting<'a> {
     pub board: &'a Board,
     pub plan: &'a Plan,
-    pub locks: &'a [RawFd],
+    pub lock: &'a Lock,
     pub is_rtt: bool,
+    /// A script has just run, which may have cut the board's power.
+    pub follows_script: bool,
     pub flash_limit: Duration,
     pub boot_limit: Duration,
-    pub early: EarlyOutput,
     pub say: &'a dyn Fn(&str),
 }
 
@@ -37,175 +40,162 @@ pub struct Booted<'a> {
     pub was_unchanged: bool,
 }
 
-/// The console, while something else has our attention.
-struct Listener<'a> {
-    line: Option<Line<'a>>,
-    /// False until the port may be opened.
-    is_listening: bool,
-    early: EarlyOutput,
-}
-
-impl Listener<'_> {
-    /// Keeps reading meanwhile: a port's buffer is small, and a full one may stall the firmware.
-    async fn during<T>(&mut self, work: impl Future<Output = T>) -> T {
-        let mut work = pin!(work);
-        if let Some(line) = self.line.as_mut().filter(|_| self.is_listening) {
-            loop {
-                tokio::select! {
-                    biased;
-                    done = &mut work => return done,
-                    read = line.read() => match read {
-                        Ok(bytes) => self.early.push(bytes),
-                        // A port that stays away is missed again once the test has begun.
-                        Err(_) => break,
-                    },
-                }
-                tokio::task::coop::consume_budget().await;
-            }
-        }
-        work.await
-    }
-
-    /// Drops all that the board has printed. False if it goes on printing.
-    async fn drain(&mut self) -> Result<bool, Failure> {
-        self.is_listening = true;
-        let Some(line) = &mut self.line else {
-            return Ok(true);
-        };
-        // The firmware itself may be what serves the port, so it need not be there yet.
-        let _ = line.open(Duration::ZERO).await;
-        line.expect_return();
-        let is_quiet = line.drain().await?;
-        self.early.clear();
-        Ok(is_quiet)
-    }
-}
-
 impl<'a> Booting<'a> {
-    pub async fn boot(self) -> Result<Booted<'a>, Failure> {
-        let Self {
-            board,
-            plan,
-            locks,
-            is_rtt,
-            flash_limit,
-            boot_limit,
-            early,
-            say,
-        } = self;
-        let line = board
-            .port
-            .as_ref()
-            .filter(|_| !is_rtt)
-            .map(|port| Line::new(board, port));
-        let mut listener = Listener {
-            line,
-            is_listening: !plan.uses_port && !board.flashing.before_console,
-            early,
-        };
-        if let Some(line) = listener.line.as_mut().filter(|_| listener.is_listening) {
-            line.open(Duration::ZERO).await?;
-        }
-        let is_by_flasher = matches!(plan.start, Start::ByFlasher);
-        if is_by_flasher && listener.is_listening {
-            listener.drain().await?;
-        }
+    pub async fn boot(self, early: EarlyOutput) -> Result<Booted<'a>, Failure> {
+        let board = self.board;
+        let port = board.port.as_ref().filter(|_| !self.is_rtt);
+        let mut listener = Listener::new(port.map(|port| Line::new(board, port)), early);
+        self.prepare_console(&mut listener).await?;
 
-        let started = Instant::now();
         let phase = Phase {
-            deadline: started + flash_limit,
-            limit: flash_limit,
-            locks,
+            started: Instant::now(),
+            limit: self.flash_limit,
+            lock: self.lock,
         };
-        let stays = is_by_flasher && board.flashing.with_test;
-        let mut tool = None;
-        for (index, step) in plan.flash.iter().enumerate() {
-            if stays && index + 1 == plan.flash.len() {
-                tool = Some(Tool::start(step, locks)?);
-            } else {
-                listener.during(phase.run(step)).await?;
-            }
+        let mut tools = Tools {
+            flasher: self.flash(&phase, &mut listener).await?,
+            ..Tools::default()
+        };
+        let mut was_unchanged = false;
+        if let Start::Gate(step) = &self.plan.start {
+            let gate = tools.gate.insert(phase.start(step)?);
+            was_unchanged = listener.during(phase.limit(gate, Tool::until_held)).await?;
         }
+        let flash_time = phase.started.elapsed();
+        let mut is_marked = self
+            .start(&phase, &mut listener, tools.gate.as_mut())
+            .await?;
 
-        let (mut flash_time, mut was_unchanged) = (started.elapsed(), false);
-        let is_marked = match &plan.start {
-            Start::Gate(step) => {
-                let gate = tool.insert(Tool::start(step, locks)?);
-                was_unchanged = listener.during(phase.limit(gate, Tool::until_held)).await?;
-                flash_time = started.elapsed();
+        if let Some(script) = &board.scripts.post_flash {
+            let ran = listener.during(scripts::run(script, board)).await;
+            tools.script = ran.map_err(|problem| (self.say)(&problem)).ok();
+            // Such a script is there to reset the board, as a rule.
+            is_marked &= self.is_rtt;
+        }
+        if !is_marked {
+            self.find_last_boot(&mut listener).await?;
+        }
+        Ok(Booted {
+            console: BoardConsole::new(board, listener, tools, self.boot_limit),
+            flash_time,
+            was_unchanged,
+        })
+    }
+
+    fn opens_port_late(&self) -> bool {
+        self.plan.uses_port || self.board.flashing.before_console
+    }
+
+    async fn prepare_console(&self, listener: &mut Listener<'_>) -> Result<(), Failure> {
+        let is_by_flasher = matches!(self.plan.start, Start::ByFlasher);
+        if !self.opens_port_late() {
+            let patience = if self.follows_script {
+                ABSENCE
+            } else {
+                PORT_PATIENCE
+            };
+            listener.open(patience).await?;
+            if is_by_flasher {
+                listener.drain().await?;
+            }
+        } else if is_by_flasher && !matches!(self.board.port, Some(Port::Command(_))) {
+            // Adapters keep output while their port is closed, and this is the last chance to drop it.
+            listener.drain().await?;
+            listener.close();
+        }
+        Ok(())
+    }
+
+    /// Returns the flasher if it stays for the test.
+    async fn flash(
+        &self,
+        phase: &Phase<'_>,
+        listener: &mut Listener<'_>,
+    ) -> Result<Option<Tool>, Failure> {
+        let stays = self.board.flashing.with_test && matches!(self.plan.start, Start::ByFlasher);
+        let (staying, ending) = match self.plan.flash.split_last() {
+            Some((last, others)) if stays => (Some(last), others),
+            _ => (None, &self.plan.flash[..]),
+        };
+        for step in ending {
+            listener.during(phase.run(step)).await?;
+        }
+        let Some(step) = staying else { return Ok(None) };
+        let mut flasher = phase.start(step)?;
+        if self.opens_port_late() {
+            listener.open(ABSENCE).await?;
+        }
+        // The test's own time begins with its output.
+        let has_ended = phase.limit(&mut flasher, async |flasher| {
+            tokio::select! {
+                finished = flasher.finish() => finished.map(|()| true),
+                () = listener.until(EarlyOutput::has_beginning) => Ok(false),
+            }
+        });
+        Ok((!has_ended.await?).then_some(flasher))
+    }
+
+    /// True if all output from here on is the new boot's.
+    async fn start(
+        &self,
+        phase: &Phase<'_>,
+        listener: &mut Listener<'_>,
+        gate: Option<&mut Tool>,
+    ) -> Result<bool, Failure> {
+        match (&self.plan.start, gate) {
+            (_, Some(gate)) => {
                 if !listener.drain().await? {
                     return Err(fault(
                         "the console goes on printing while the board is held in reset\nhint: the port may be another board's",
                     ));
                 }
                 listener.during(phase.limit(gate, Tool::release)).await?;
-                true
+                Ok(true)
             }
-            Start::Command(step) => {
+            (Start::Command(step), _) => {
                 let is_quiet = listener.drain().await?;
                 listener.during(phase.run(step)).await?;
-                is_quiet
+                Ok(is_quiet)
             }
-            Start::Rts => {
-                if let Some(line) = &mut listener.line {
-                    line.open(ABSENCE).await?;
-                    line.hold_in_reset(true);
-                }
+            (Start::Rts, _) => {
+                listener.open(ABSENCE).await?;
+                listener.hold_in_reset(true);
                 sleep(RESET_PULSE).await;
-                listener.drain().await?;
-                listener
-                    .line
-                    .iter_mut()
-                    .for_each(|line| line.hold_in_reset(false));
-                true
+                let is_quiet = listener.drain().await?;
+                listener.hold_in_reset(false);
+                Ok(is_quiet)
             }
-            Start::ByFlasher => false,
-        };
-        listener.is_listening = true;
+            _ => Ok(false),
+        }
+    }
 
-        let mut script = None;
-        if let Some(post_flash) = &board.scripts.post_flash {
-            script = listener
-                .during(scripts::run(post_flash, board))
-                .await
-                .map_err(|problem| say(&problem))
-                .ok();
+    /// The boot that has shown so far may be the earlier image's.
+    async fn find_last_boot(&self, listener: &mut Listener<'_>) -> Result<(), Failure> {
+        if self.opens_port_late() {
+            listener.open(ABSENCE).await?;
         }
-        // Such a script is there to reset the board, as a rule.
-        if !is_marked || board.scripts.post_flash.is_some() && !is_rtt {
-            if listener.early.has_beginning() {
-                listener.during(sleep(LAST_BOOT)).await;
-            }
-            listener.early.keep_last_boot();
+        if self.opens_port_late() || listener.early.has_beginning() {
+            listener.during(sleep(LAST_BOOT)).await;
         }
-        let Listener {
-            mut line, early, ..
-        } = listener;
-        line.iter_mut().for_each(Line::expect_return);
-        let boot_limit = if stays {
-            boot_limit + flash_limit
-        } else {
-            boot_limit
-        };
-        Ok(Booted {
-            console: BoardConsole::new(board, line, tool, stays, script, early, boot_limit),
-            flash_time,
-            was_unchanged,
-        })
+        listener.early.keep_last_boot();
+        Ok(())
     }
 }
 
 /// One deadline covers all of the flashing.
 struct Phase<'a> {
-    deadline: Instant,
+    started: Instant,
     limit: Duration,
-    locks: &'a [RawFd],
+    lock: &'a Lock,
 }
 
 impl Phase<'_> {
+    fn start(&self, step: &Step) -> Result<Tool, Failure> {
+        Tool::start(step, &self.lock.descriptors())
+    }
+
     async fn run(&self, step: &Step) -> Result<(), Failure> {
-        self.limit(&mut Tool::start(step, self.locks)?, Tool::finish)
-            .await
+        self.limit(&mut self.start(step)?, Tool::finish).await
     }
 
     async fn limit<T>(
@@ -213,16 +203,17 @@ impl Phase<'_> {
         tool: &mut Tool,
         work: impl AsyncFnOnce(&mut Tool) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        timeout_at(self.deadline, work(tool))
-            .await
-            .unwrap_or_else(|_| {
-                let failure = tool.failure(&format!(
-                    "was still flashing after {}",
-                    humantime::format_duration(self.limit)
-                ));
-                Err(failure.with_detail(
-                    "hint: the probe may be hung; if the flash is only slow, raise --flash-timeout",
-                ))
-            })
+        let done = timeout_at(
+            self.started + self.limit,
+            self.lock.while_flashing(work(tool)),
+        )
+        .await;
+        done.unwrap_or_else(|_| {
+            let limit = humantime::format_duration(self.limit);
+            let failure = tool.failure(&format!("was still flashing after {limit}"));
+            Err(failure.with_detail(
+                "hint: the probe may be hung; if the flash is only slow, raise --flash-timeout",
+            ))
+        })
     }
 }

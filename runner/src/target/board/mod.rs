@@ -2,6 +2,7 @@
 
 mod boot;
 mod early_output;
+mod listener;
 
 use std::future::pending;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use tokio::time::{Instant, sleep_until};
 
 pub use self::boot::{Booted, Booting};
 pub use self::early_output::EarlyOutput;
+use self::listener::Listener;
 use super::{Console, Output, find_beginning};
 use crate::bench::board::{Board, Port};
 use crate::bench::console::Line;
@@ -26,14 +28,22 @@ const MIN_NOISE: usize = 24;
 /// A boot ROM at another baud rate is followed by the image's own output sooner than this.
 const NOISE_PATIENCE: Duration = Duration::from_secs(2);
 
+/// The processes that stay until the test ends.
+#[derive(Default)]
+struct Tools {
+    /// What started the image, and passes on RTT.
+    gate: Option<Tool>,
+    /// With `flash_with_test`. Its failure is the bench's.
+    flasher: Option<Tool>,
+    /// Whatever the post-flash script left running.
+    script: Option<Tool>,
+}
+
 pub struct BoardConsole<'a> {
     board: &'a Board,
     /// None for RTT, which comes through the tool.
     line: Option<Line<'a>>,
-    /// The probe's process, or a flasher that stays for the test.
-    tool: Option<Tool>,
-    is_tool_flashing: bool,
-    _post_flash_script: Option<Tool>,
+    tools: Tools,
     early: EarlyOutput,
     current: Vec<u8>,
     /// None once it is clear that the console works.
@@ -44,23 +54,16 @@ pub struct BoardConsole<'a> {
 }
 
 impl<'a> BoardConsole<'a> {
-    fn new(
-        board: &'a Board,
-        line: Option<Line<'a>>,
-        tool: Option<Tool>,
-        is_tool_flashing: bool,
-        script: Option<Tool>,
-        early: EarlyOutput,
-        boot_limit: Duration,
-    ) -> Self {
+    fn new(board: &'a Board, listener: Listener<'a>, tools: Tools, boot_limit: Duration) -> Self {
+        let Listener {
+            mut line, early, ..
+        } = listener;
+        line.iter_mut().for_each(Line::expect_return);
         let (now, heard) = (Instant::now(), early.withheld().to_vec());
-
         let mut console = Self {
             board,
             line,
-            tool,
-            is_tool_flashing,
-            _post_flash_script: script,
+            tools,
             early,
             current: Vec::new(),
             opening: Some(Vec::new()),
@@ -99,15 +102,11 @@ impl<'a> BoardConsole<'a> {
     /// What is wrong with a console that has not shown the start of a run.
     fn diagnosis(&self) -> Option<Failure> {
         self.doubt_ends()?;
-        let port = match &self.line {
-            Some(line) if !line.is_open() => return Some(line.unplugged()),
-            Some(_) => self
-                .board
-                .port
-                .as_ref()
-                .map_or(String::new(), Port::to_string),
-            None => "RTT".to_owned(),
-        };
+        if let Some(absence) = self.line.as_ref().and_then(Line::absence) {
+            return Some(absence);
+        }
+        let port = self.board.port.as_ref().filter(|_| self.line.is_some());
+        let port = port.map_or("RTT".to_owned(), Port::to_string);
         Some(match &self.opening {
             Some(opening) if is_noise(opening) => fault(format!(
                 "the console {port} shows only noise, as it does at a wrong baud rate\nhint: it is read at {} baud; set --baud, or `baud` in the map, to the firmware's rate",
@@ -133,21 +132,18 @@ impl<'a> BoardConsole<'a> {
                 return Ok(&self.current);
             }
             let doubt_ends = self.doubt_ends();
-            let (line, tool) = (self.line.as_mut(), self.tool.as_mut());
-            let (is_rtt, is_flashing) = (line.is_none(), &mut self.is_tool_flashing);
-            let from_tool = async {
-                match tool {
-                    Some(tool) if is_rtt => return tool.read().await,
-                    Some(tool) if *is_flashing => tool.finish().await?,
-                    _ => {}
+            let Tools { gate, flasher, .. } = &mut self.tools;
+            let from_console = async {
+                match (&mut self.line, gate) {
+                    (Some(line), _) => line.read().await.map(<[u8]>::to_vec),
+                    (None, Some(gate)) => gate.read().await,
+                    (None, None) => pending().await,
                 }
-                *is_flashing = false;
-                pending().await
             };
             let bytes = tokio::select! {
                 biased;
-                Some(read) = async { Some(line?.read().await) } => Some(read?.to_vec()),
-                read = from_tool => Some(read?),
+                read = from_console => Some(read?),
+                Some(Err(failure)) = async { Some(flasher.as_mut()?.finish().await) } => return Err(failure),
                 () = sleep_until(doubt_ends.unwrap_or(self.started)), if doubt_ends.is_some() => None,
             };
             let is_given_up =
@@ -165,7 +161,12 @@ impl<'a> BoardConsole<'a> {
 
     pub async fn close(self) {
         drop(self.line);
-        if let Some(tool) = self.tool {
+        let Tools {
+            gate,
+            flasher,
+            script,
+        } = self.tools;
+        for tool in [gate, flasher, script].into_iter().flatten() {
             tool.dismiss().await;
         }
     }
@@ -185,9 +186,7 @@ impl Console for BoardConsole<'_> {
     }
 
     fn explain_timeout(&self) -> Option<Failure> {
-        match &self.line {
-            Some(line) if !line.is_open() => Some(line.unplugged()),
-            _ => self.diagnosis(),
-        }
+        let absence = self.line.as_ref().and_then(Line::absence);
+        absence.or_else(|| self.diagnosis())
     }
 }

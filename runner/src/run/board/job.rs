@@ -1,0 +1,189 @@
+//! One attempt on one board: the lock, the map's scripts, flashing, judging and the board's health.
+
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use super::choices::Choice;
+use crate::bench::board::{Board, Script};
+use crate::bench::flasher::tool::Tool;
+use crate::bench::health::{Health, Use};
+use crate::bench::locks::{Lock, LockDir};
+use crate::bench::{pool, scripts};
+use crate::image::Image;
+use crate::judge::{Expectations, interruption};
+use crate::record::{BenchUse, CaseResult, Failure, FailureKind};
+use crate::run::Context;
+use crate::run::tap::Tap;
+use crate::run::watch::watch;
+use crate::target::board::{Booted, Booting, EarlyOutput};
+
+const DEFAULT_FLASH_TIMEOUT: Duration = Duration::from_secs(60);
+/// For the map's scripts once the run has been told to stop.
+const HURRIED_SCRIPT: Duration = Duration::from_secs(3);
+
+pub type Outcome = Result<Vec<CaseResult>, Failure>;
+
+pub fn failures(outcome: &Outcome) -> impl Iterator<Item = &Failure> {
+    outcome
+        .iter()
+        .flatten()
+        .filter_map(CaseResult::failure)
+        .chain(outcome.as_ref().err())
+}
+
+pub struct Job<'a> {
+    image: &'a Image,
+    sha256: Option<String>,
+    dir: LockDir,
+    context: &'a Context,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(image: &'a Image, context: &'a Context) -> Result<Self, Failure> {
+        Ok(Self {
+            image,
+            sha256: image.sha256().ok(),
+            dir: LockDir::open(context.bench.settings.lock_dir.as_deref())?,
+            context,
+        })
+    }
+
+    /// None if --fail-fast stopped it.
+    pub async fn unless_stopped<T>(
+        &self,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<Option<T>, Failure> {
+        tokio::select! {
+            done = work => done.map(Some),
+            _ = self.context.stop.requested() => self.context.stop.signal().map_or(Ok(None), |signal| Err(interruption(signal))),
+        }
+    }
+
+    pub async fn acquire(&self, choices: &[Choice]) -> Result<pool::Lease, Failure> {
+        let boards: Vec<_> = choices.iter().map(|choice| choice.board.clone()).collect();
+        // Under Bazel, half of the time stays for the flash and the test.
+        let timeout = self
+            .context
+            .bench
+            .settings
+            .lock_timeout
+            .min(self.context.time_left(2));
+        let request = pool::Request {
+            boards: &boards,
+            purpose: &self.image.scenario,
+            image_sha256: self.sha256.as_deref(),
+            timeout,
+            takes_any_state: false,
+        };
+        pool::acquire(&self.dir, &request, |text| self.context.terminal.note(text)).await
+    }
+
+    async fn script(&self, script: &Option<Script>, board: &Board) -> Option<Tool> {
+        let mut script = script.clone()?;
+        script.timeout = script.timeout.min(self.context.time_left(1));
+        let hurried = async {
+            self.context.stop.requested().await;
+            sleep(HURRIED_SCRIPT).await;
+        };
+        let ran = tokio::select! {
+            ran = scripts::run(&script, board) => ran,
+            () = hurried => Err(format!("script {} was stopped with the run", script.path.display())),
+        };
+        ran.map_err(|problem| self.context.terminal.note(&problem))
+            .ok()
+    }
+
+    /// Also says whether the board's recovery script ran well.
+    pub async fn attempt(
+        &self,
+        choice: &Choice,
+        lock: &Lock,
+        was_recovered: bool,
+        bench_use: &mut BenchUse,
+        tap: &mut Tap<'_>,
+    ) -> (Outcome, bool) {
+        let board = &choice.board;
+        let started_by_script = self.script(&board.scripts.pre, board).await;
+        let follows_script = was_recovered || board.scripts.pre.is_some();
+        let outcome = self
+            .flash_and_judge(choice, lock, follows_script, bench_use, tap)
+            .await;
+
+        let has_failed = failures(&outcome).next().is_some();
+        if has_failed {
+            self.script(&board.scripts.failure, board).await;
+        }
+        self.script(&board.scripts.post, board).await;
+        drop(started_by_script);
+        let fault = failures(&outcome).find(|failure| failure.kind == FailureKind::Bench);
+        let is_recovered =
+            fault.is_some() && self.script(&board.scripts.recovery, board).await.is_some();
+
+        let was_tested = outcome.as_ref().is_ok_and(|cases| !cases.is_empty())
+            && self.context.stop.signal().is_none();
+        let report = fault.map(Use::Faulted).or(was_tested.then_some(Use::Ran {
+            failed: has_failed,
+            image_sha256: self.sha256.as_deref(),
+        }));
+        if let Some(Err(error)) = report.map(|report| Health::record(&self.dir, board, report)) {
+            self.context.terminal.note(&self.dir.error(error).message);
+        }
+        (outcome, is_recovered)
+    }
+
+    async fn flash_and_judge(
+        &self,
+        choice: &Choice,
+        lock: &Lock,
+        follows_script: bool,
+        bench_use: &mut BenchUse,
+        tap: &mut Tap<'_>,
+    ) -> Outcome {
+        let (image, context) = (self.image, self.context);
+        tap.progress
+            .running(Some(&format!("flashing {}", choice.board.id)));
+        bench_use.flasher.clone_from(&choice.plan.flasher);
+        let booting = Booting {
+            board: &choice.board,
+            plan: &choice.plan,
+            lock,
+            follows_script,
+            is_rtt: choice.is_rtt,
+            flash_limit: choice
+                .board
+                .flashing
+                .timeout
+                .unwrap_or(DEFAULT_FLASH_TIMEOUT)
+                .min(context.time_left(1)),
+            boot_limit: context.bench.settings.boot_timeout,
+            say: &|text| context.terminal.note(text),
+        };
+        let early = EarlyOutput::new(image.cases.as_deref());
+        let Some(Booted {
+            mut console,
+            flash_time,
+            was_unchanged,
+        }) = self.unless_stopped(booting.boot(early)).await?
+        else {
+            return Ok(Vec::new());
+        };
+        (bench_use.flash, bench_use.flash_skipped) = (flash_time, was_unchanged);
+
+        tap.progress.running(Some("booting"));
+        let expectations = Expectations {
+            selected: image.cases.clone(),
+            ..image.expectations(&context.options.judging)
+        };
+        let verdict = watch(
+            &mut console,
+            expectations,
+            Some(context.deadline()),
+            tap,
+            context,
+        )
+        .await;
+        console.close().await;
+        Ok(verdict.cases)
+    }
+}
