@@ -7,6 +7,16 @@ use std::path::{Path, PathBuf};
 use crate::rig::RigThread;
 use crate::{CoreState, Error, Result, Wire};
 
+/// A micro:bit build names its own adapter and sets up the target, neither of which can be done twice.
+const SKIP_BUILDS_SETUP: &str = "
+rename source source_any
+proc source {file} {
+    if {![string match */interface/* $file] && ![string match */target/nrf51.cfg $file]} {
+        uplevel 1 [list source_any $file]
+    }
+}
+";
+
 /// A blank nRF51822 with a debug probe and a UART. It stops when dropped.
 ///
 /// A fault is in force by the time its method returns. Methods panic if the board has stopped
@@ -45,8 +55,11 @@ impl VirtualBoard {
             "source [find target/nrf51.cfg]".to_owned(),
         ];
         let openocd_config = dir.join("openocd.cfg");
-        fs::write(&openocd_config, openocd_commands.join("\n") + "\n")
-            .map_err(Error::creating(&openocd_config))?;
+        fs::write(
+            &openocd_config,
+            openocd_commands.join("\n") + SKIP_BUILDS_SETUP,
+        )
+        .map_err(Error::creating(&openocd_config))?;
 
         Ok(Self {
             id: id.to_owned(),
@@ -82,7 +95,7 @@ impl VirtualBoard {
         &self.openocd_commands
     }
 
-    /// A file that holds [`Self::openocd_commands`].
+    /// A file that holds [`Self::openocd_commands`], and outranks a build's own adapter and target.
     pub fn openocd_config(&self) -> &Path {
         &self.openocd_config
     }

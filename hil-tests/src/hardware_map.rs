@@ -12,26 +12,24 @@ pub enum Flasher {
 impl VirtualBoard {
     /// One item of the map's YAML list. More keys can be appended, indented by two spaces.
     pub fn map_entry(&self, flasher: Flasher) -> String {
-        let (runner, probe) = match flasher {
-            Flasher::ProbeRs => (
-                "probe-rs",
-                format!("probe_id: {}", quoted(self.probe_rs_selector())),
-            ),
-            Flasher::Pyocd => ("pyocd", format!("probe_id: {}", quoted(self.pyocd_uid()))),
-            Flasher::Openocd => {
-                let option = format!("--config={}", self.openocd_config().display());
-                ("openocd", format!("runner_params: [{}]", quoted(&option)))
-            }
+        let config = format!("--config={}", self.openocd_config().display());
+        let (runner, probe, argument) = match flasher {
+            Flasher::ProbeRs => ("probe-rs", self.probe_rs_selector(), None),
+            // A qemu_cortex_m0 build has no arguments for any flasher.
+            Flasher::Pyocd => ("pyocd", self.pyocd_uid(), Some("--target=nrf51822")),
+            // OpenOCD ignores the probe's name here, and probe-rs needs it to read RTT.
+            Flasher::Openocd => ("openocd", self.probe_rs_selector(), Some(config.as_str())),
         };
-        let keys = [
-            "connected: true",
-            &format!("id: {}", quoted(self.id())),
-            "platform: bbc_microbit",
-            "product: Virtual nRF51822",
-            &format!("runner: {runner}"),
-            &probe,
-            &format!("serial: {}", quoted(&self.uart().to_string_lossy())),
+        let mut keys = vec![
+            "connected: true".to_owned(),
+            format!("id: {}", quoted(self.id())),
+            "platform: bbc_microbit qemu_cortex_m0".to_owned(),
+            "product: Virtual nRF51822".to_owned(),
+            format!("runner: {runner}"),
+            format!("probe_id: {}", quoted(probe)),
+            format!("serial: {}", quoted(&self.uart().to_string_lossy())),
         ];
+        keys.extend(argument.map(|argument| format!("runner_params: [{}]", quoted(argument))));
         format!("- {}\n", keys.join("\n  "))
     }
 }

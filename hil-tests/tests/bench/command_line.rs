@@ -131,27 +131,24 @@ fn an_id_must_be_a_plain_name_that_is_not_in_use() {
 #[test]
 fn map_entries_select_the_probe_as_each_runner_needs() {
     let board = TestBoard::blank();
-    let entry = |runner: &str, probe: String| {
+    let entry = |runner: &str, probe: &str| {
         format!(
-            "- connected: true\n  id: \"board\"\n  platform: bbc_microbit\n  \
-             product: Virtual nRF51822\n  runner: {runner}\n  {probe}\n  serial: {:?}\n",
+            "- connected: true\n  id: \"board\"\n  platform: bbc_microbit qemu_cortex_m0\n  \
+             product: Virtual nRF51822\n  runner: {runner}\n  probe_id: {probe:?}\n  serial: {:?}\n",
             board.uart()
         )
     };
-    let config = board.openocd_config().display();
+    let (selector, config) = (board.probe_rs_selector(), board.openocd_config().display());
     assert_eq!(
         board.map_entry(Flasher::ProbeRs),
-        entry(
-            "probe-rs",
-            format!("probe_id: {:?}", board.probe_rs_selector())
-        )
+        entry("probe-rs", selector)
     );
     assert_eq!(
         board.map_entry(Flasher::Pyocd),
-        entry("pyocd", format!("probe_id: {:?}", board.pyocd_uid()))
+        entry("pyocd", board.pyocd_uid()) + "  runner_params: [\"--target=nrf51822\"]\n"
     );
     assert_eq!(
         board.map_entry(Flasher::Openocd),
-        entry("openocd", format!("runner_params: [\"--config={config}\"]"))
+        entry("openocd", selector) + &format!("  runner_params: [\"--config={config}\"]\n")
     );
 }

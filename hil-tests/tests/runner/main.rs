@@ -1,0 +1,13 @@
+//! Tests of the real `ztest-runner` on the virtual bench. Those of `any_board` also run on a physical one.
+
+mod any_board;
+mod bench_command;
+mod consoles;
+mod flash_faults;
+mod lab;
+mod locks;
+mod pools;
+mod scripts;
+mod signals;
+mod stale_output;
+mod stress;
