@@ -61,6 +61,8 @@ impl Settings {
             || self.port.is_some()
             || self.flashing.chip.is_some()
             || self.flashing.command.is_some()
+            || self.default_runner.is_some()
+            || self.default_chip.is_some()
     }
 
     pub fn read_map(&self) -> Result<Option<Map>, Failure> {

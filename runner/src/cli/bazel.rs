@@ -1,6 +1,6 @@
 //! Bazel's test protocol: the variables that it sets and the files that it looks for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 use std::{env, fs};
@@ -70,6 +70,17 @@ impl Bazel {
     pub fn end(&self) {
         // If the file stays, Bazel fails the test and says why.
         let _ = self.premature_exit_file.as_ref().map(fs::remove_file);
+    }
+
+    /// A test starts in its own runfiles, where a relative lock would keep nobody out.
+    pub fn check_lock_dir(&self, dir: Option<&Path>) -> Result<(), Failure> {
+        match dir.filter(|dir| self.label.is_some() && dir.is_relative()) {
+            Some(dir) => Err(Failure::usage(format!(
+                "the lock directory `{}` is relative, and Bazel starts each test in another place\nhint: give an absolute path",
+                dir.display()
+            ))),
+            None => Ok(()),
+        }
     }
 
     pub fn shard() -> Result<Option<Shard>, Failure> {

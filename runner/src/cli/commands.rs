@@ -69,6 +69,7 @@ pub async fn run(
 ) -> Result<Vec<ImageResult>, Failure> {
     refuse_own_selection(&args.program_arguments)?;
     context.bench = Bench::new(args.hardware.settings());
+    bazel.check_lock_dir(context.bench.settings.lock_dir.as_deref())?;
     let time_allowed = Bazel::time_allowed()?;
     let via = match bazel.label.clone() {
         Some(label) => Via::Bazel {
