@@ -17,12 +17,34 @@ _TEST_ATTRIBUTES = [
     "env_inherit",
     "exec_compatible_with",
     "exec_properties",
+    "expect_reboot",
     "flaky",
+    "ignore_faults",
     "local",
     "shard_count",
     "size",
     "timeout",
 ]
+
+_HARDWARE_ATTRIBUTES = ["always_flash", "erase", "fixtures", "recover"]
+
+# How the runner finds the bench. Bazel would drop or replace them.
+_BENCH_VARIABLES = [
+    "ZTEST_HARDWARE_MAP",
+    "ZTEST_HELD_LOCKS",
+    "ZTEST_LOCK_DIR",
+    # The default map and the flashers are found as they are from the caller's shell.
+    "HOME",
+    "PATH",
+    "ZEPHYR_JLINK_PATH",
+    "ZEPHYR_OPENOCD_PATH",
+    # These tell of a container, whose default lock directory nobody else sees.
+    "KUBERNETES_SERVICE_HOST",
+    "container",
+]
+
+def _take(kwargs, names):
+    return {name: kwargs.pop(name) for name in names if name in kwargs}
 
 def ztest(name, tags = [], target_compatible_with = [], visibility = None, **kwargs):
     """Declares the image `name_bin`, the tests `name_sim` and `name_hw`, and their suite `name`.
@@ -33,10 +55,12 @@ def ztest(name, tags = [], target_compatible_with = [], visibility = None, **kwa
         makes `name_hw` run every time.
       target_compatible_with: Further constraints on the image and both tests.
       visibility: Visibility of all four targets.
-      **kwargs: Bazel's test attributes (`size`, `args`, `shard_count` and so on) go to both
-        tests. The rest (`srcs`, `deps` and so on) go to `zephyr_app`.
+      **kwargs: Bazel's test attributes (`size`, `args`, `shard_count` and so on),
+        `ignore_faults` and `expect_reboot` go to both tests. `erase`, `recover`, `always_flash`
+        and `fixtures` go to `name_hw`. The rest (`srcs`, `deps` and so on) go to `zephyr_app`.
     """
-    test_attributes = {key: kwargs.pop(key) for key in _TEST_ATTRIBUTES if key in kwargs}
+    test_attributes = _take(kwargs, _TEST_ATTRIBUTES)
+    hardware_attributes = _take(kwargs, _HARDWARE_ATTRIBUTES)
     kwargs.setdefault("testonly", True)
 
     # Any other tag on a suite would filter its members.
@@ -68,10 +92,11 @@ def ztest(name, tags = [], target_compatible_with = [], visibility = None, **kwa
     runner_test(
         name = name + "_hw",
         image = name + "_bin",
+        env_defaults = _BENCH_VARIABLES,
         tags = tags + [tag for tag in hw_tags if tag not in tags],
         target_compatible_with = target_compatible_with + [_HW],
         visibility = visibility,
-        **test_attributes
+        **(test_attributes | hardware_attributes)
     )
     native.test_suite(
         name = name,

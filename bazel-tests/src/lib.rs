@@ -1,10 +1,12 @@
 //! Drives a real Bazel in a temporary copy of this repository.
 
+mod bench;
 mod outcome;
 mod report;
 mod runner;
 mod workspace;
 
+pub use bench::Bench;
 pub use outcome::Outcome;
 pub use report::{Case, Status};
 pub use workspace::Workspace;

@@ -23,6 +23,17 @@ impl Outcome {
         &self.output
     }
 
+    /// The arguments of the `bazel` command that the runner printed for a failed case.
+    #[track_caller]
+    pub fn rerun_arguments(&self) -> String {
+        let mut lines = self.output.lines();
+        lines
+            .find_map(|line| line.trim_start().strip_prefix("rerun: bazel "))
+            .unwrap_or_else(|| panic!("no rerun command in:\n{}", self.output))
+            // No shell is there to remove them.
+            .replace('\'', "")
+    }
+
     #[track_caller]
     pub fn exits_with(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "in:\n{}", self.output);

@@ -14,6 +14,8 @@ pub enum Status {
 pub struct Case {
     pub name: String,
     pub classname: String,
+    /// The board of the bench that it ran on.
+    pub board_id: Option<String>,
     pub status: Status,
     /// The type, message and text of a case that did not pass.
     pub details: String,
@@ -47,7 +49,16 @@ fn parse_case(case: Node) -> Case {
         Some((status, parts.map(Option::unwrap_or_default).join("\n")))
     });
     let (status, details) = verdict.unwrap_or((Status::Passed, String::new()));
+    let board_id = case
+        .parent()
+        .and_then(|suite| {
+            suite
+                .descendants()
+                .find(|node| node.attribute("name") == Some("board_id"))
+        })
+        .and_then(|property| property.attribute("value"));
     Case {
+        board_id: board_id.map(String::from),
         name: case.attribute("name").unwrap_or_default().into(),
         classname: case.attribute("classname").unwrap_or_default().into(),
         status,

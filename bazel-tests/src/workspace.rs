@@ -33,7 +33,11 @@ const CLEARED_VARIABLES: &[&str] = &[
     "EXTRA_ZEPHYR_MODULES",
     "ZEPHYR_BASE",
     "ZEPHYR_MODULES",
+    "ZEPHYR_OPENOCD_PATH",
     "ZEPHYR_TOOLCHAIN_VARIANT",
+    "ZTEST_HARDWARE_MAP",
+    "ZTEST_HELD_LOCKS",
+    "ZTEST_LOCK_DIR",
 ];
 
 pub struct Workspace {
@@ -99,6 +103,13 @@ impl Workspace {
             .args(["--nohome_rc", "--nosystem_rc", "--max_idle_secs=300"])
             .args(arguments.split_whitespace())
             .env("ZTEST_RUNNER_BIN", &*RUNNER);
+        command
+    }
+
+    /// The runner itself. A Bazel that it starts is given the same one.
+    pub fn runner_command(&self) -> Command {
+        let mut command = self.command(&*RUNNER);
+        command.env("ZTEST_RUNNER_BIN", &*RUNNER);
         command
     }
 

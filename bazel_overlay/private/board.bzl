@@ -1,10 +1,14 @@
 """Works out which Zephyr board the target platform stands for."""
 
+load(":flashing.bzl", "FLASHING_ATTRIBUTES", "flashing_options", "flashing_runfiles")
+
 BOARD_TOOLCHAIN_TYPE = Label("//boards:toolchain_type")
 
 ZephyrBoardInfo = provider(
     "A Zephyr board. The names are None for a hardware platform that gives none.",
     fields = {
+        "flashing_options": "Options of `ztest-runner run` that say how the board is flashed.",
+        "flashing_runfiles": "The tools and files that those options name.",
         "legacy_name": "The name before Zephyr 3.7.",
         "name": "The board target, as for `west build -b`.",
     },
@@ -27,11 +31,13 @@ def _board_description_impl(ctx):
     return [platform_common.ToolchainInfo(board = ZephyrBoardInfo(
         name = ctx.attr.board,
         legacy_name = ctx.attr.legacy_board or ctx.attr.board,
+        flashing_options = flashing_options(ctx),
+        flashing_runfiles = flashing_runfiles(ctx),
     ))]
 
 board_description = rule(
     implementation = _board_description_impl,
-    attrs = {
+    attrs = FLASHING_ATTRIBUTES | {
         "board": attr.string(doc = "The board target.", mandatory = True),
         "legacy_board": attr.string(doc = "The name before Zephyr 3.7, where that differs."),
     },
@@ -40,16 +46,19 @@ board_description = rule(
 def _has(ctx, constraint):
     return ctx.target_platform_has_constraint(constraint[platform_common.ConstraintValueInfo])
 
+def targets_host_platform(ctx):
+    """Whether the target platform is the one that Bazel takes when `--platforms` is not given."""
+    return ctx.fragments.platform.platform in (ctx.fragments.platform.host_platform, Label("@platforms//host"))
+
 def _target_board_impl(ctx):
     platform = ctx.fragments.platform.platform
-    is_host = platform in (ctx.fragments.platform.host_platform, Label("@platforms//host"))
     is_hardware = _has(ctx, ctx.attr._hw)
-    if not (is_hardware or is_host or _has(ctx, ctx.attr._sim)):
+    if not (is_hardware or targets_host_platform(ctx) or _has(ctx, ctx.attr._sim)):
         fail(_NEITHER_SIM_NOR_HW.format(platform = platform))
 
     if _has(ctx, ctx.attr._no_board):
         name = None if is_hardware else "native_sim"
-        return [ZephyrBoardInfo(name = name, legacy_name = name)]
+        return [ZephyrBoardInfo(name = name, legacy_name = name, flashing_options = [], flashing_runfiles = ctx.runfiles())]
     toolchain = ctx.toolchains[BOARD_TOOLCHAIN_TYPE]
     if not toolchain:
         fail(_NOT_REGISTERED.format(platform = platform, package = platform.package))

@@ -46,7 +46,8 @@ def _cmake_image_impl(ctx):
     build_directory = ctx.actions.declare_directory(ctx.label.name + ".build")
     arguments = ctx.actions.args()
     arguments.add(join_path(ctx.label.workspace_root, ctx.label.package))
-    arguments.add_all([cmake_lists, ctx.file.prj_conf, executable, build_directory], expand_directories = False)
+    arguments.add_all([cmake_lists, ctx.file.prj_conf, ctx.file._keep_results])
+    arguments.add_all([executable, build_directory], expand_directories = False)
     arguments.add(board, format = "-DBOARD=%s")
     arguments.add_all(zephyr.cmake_args + ctx.attr.cmake_args + ctx.attr._cmake_arg[CmakeArgsInfo].args)
 
@@ -54,6 +55,7 @@ def _cmake_image_impl(ctx):
         executable = ctx.file._build_image,
         arguments = [input_list, arguments],
         inputs = depset([cmake_lists, ctx.file.prj_conf, zephyr.digest], transitive = [app_inputs]),
+        tools = [ctx.file._keep_results],
         outputs = [executable, build_directory],
         env = _environment(zephyr, board),
         # Zephyr and the toolchain are named by their paths on this machine.
@@ -82,6 +84,7 @@ cmake_image = rule(
         "_build_image": attr.label(default = ":build_image.sh", allow_single_file = True),
         "_cmake_arg": attr.label(default = "//bazel_overlay:cmake_arg"),
         "_cmake_lists_template": attr.label(default = ":CMakeLists.txt.tpl", allow_single_file = True),
+        "_keep_results": attr.label(default = ":keep_results.sh", allow_single_file = True),
         "_zephyr": attr.label(default = "@ztest_zephyr//:installation"),
     },
     executable = True,

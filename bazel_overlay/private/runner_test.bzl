@@ -1,47 +1,51 @@
 """The test rule: hands one image to `ztest-runner run`."""
 
 load("//bazel_overlay:providers.bzl", "ZtestImageInfo")
+load(":board.bzl", "ZephyrBoardInfo", "targets_host_platform")
+load(":launcher.bzl", "write_launcher")
 
-def _shell_quote(text):
-    return "'" + text.replace("'", "'\\''") + "'"
+# Each stands for the runner's option of the same name.
+_SWITCHES = ["always_flash", "erase", "expect_reboot", "ignore_faults", "recover"]
+
+def _options(ctx):
+    switches = ["--" + name.replace("_", "-") for name in _SWITCHES if getattr(ctx.attr, name)]
+    return switches + ["--fixture=" + fixture for fixture in ctx.attr.fixtures]
+
+def _as_typed(label):
+    """For the rerun command. Another repository keeps its canonical name, which is valid anywhere."""
+    return str(label) if label.repo_name else "//{}:{}".format(label.package, label.name)
+
+def _environment(ctx):
+    environment = {name: ctx.expand_location(value, ctx.attr.data) for name, value in ctx.attr.env.items()}
+    if not targets_host_platform(ctx):
+        environment["ZTEST_BAZEL_PLATFORM"] = _as_typed(ctx.fragments.platform.platform)
+    return environment
 
 def _runner_test_impl(ctx):
     image = ctx.attr.image[ZtestImageInfo].image
-    launcher = ctx.actions.declare_file(ctx.label.name)
-    ctx.actions.expand_template(
-        template = ctx.file._launcher,
-        output = launcher,
-        substitutions = {
-            "@IMAGE@": _shell_quote(image.short_path),
-            "@RUNNER@": _shell_quote(ctx.file._runner.short_path),
-            "@WORKSPACE@": ctx.workspace_name,
-        },
-        is_executable = True,
+    board = ctx.attr._board[ZephyrBoardInfo]
+    launcher = write_launcher(ctx, image, board.flashing_options + _options(ctx))
+    runfiles = ctx.runfiles([ctx.file._runner, image] + ctx.files.data).merge_all(
+        [board.flashing_runfiles] +
+        [target[DefaultInfo].default_runfiles for target in [ctx.attr.image] + ctx.attr.data],
     )
-    runfiles = ctx.runfiles([ctx.file._runner, image] + ctx.files.data).merge_all([
-        target[DefaultInfo].default_runfiles
-        for target in [ctx.attr.image] + ctx.attr.data
-    ])
+    inherited = ctx.attr.env_inherit + [name for name in ctx.attr.env_defaults if name not in ctx.attr.env]
     return [
         DefaultInfo(executable = launcher, runfiles = runfiles),
-        RunEnvironmentInfo(
-            environment = {
-                name: ctx.expand_location(value, ctx.attr.data)
-                for name, value in ctx.attr.env.items()
-            },
-            inherited_environment = ctx.attr.env_inherit,
-        ),
+        RunEnvironmentInfo(environment = _environment(ctx), inherited_environment = inherited),
     ]
 
 runner_test = rule(
     implementation = _runner_test_impl,
-    attrs = {
+    attrs = {name: attr.bool() for name in _SWITCHES} | {
         "data": attr.label_list(doc = "Files that the test reads when it runs.", allow_files = True),
         "env": attr.string_dict(doc = "Environment of the test; `$(rootpath)` is expanded."),
+        "env_defaults": attr.string_list(doc = "Like `env_inherit`, but `env` outranks them."),
         "env_inherit": attr.string_list(doc = "Variables taken from the caller's environment."),
+        "fixtures": attr.string_list(doc = "What the board must have, by the hardware map's names."),
         "image": attr.label(doc = "The firmware.", mandatory = True, providers = [ZtestImageInfo]),
+        "_board": attr.label(default = ":target_board"),
         "_launcher": attr.label(default = ":launcher.sh.tpl", allow_single_file = True),
-        "_platform_check": attr.label(default = ":target_board"),
         "_runner": attr.label(
             default = "@ztest_runner_bin//:ztest-runner",
             allow_single_file = True,
@@ -51,5 +55,6 @@ runner_test = rule(
     # The runner executes on the host whatever the target platform is. Without this group,
     # Bazel 9 looks for an execution platform that is the board.
     exec_groups = {"test": exec_group()},
+    fragments = ["platform"],
     test = True,
 )

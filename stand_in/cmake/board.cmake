@@ -29,10 +29,11 @@ elseif(BOARD MATCHES "^(bbc_microbit|qemu_cortex_m0)(/nrf51822)?$")
   set(BOARD_TARGET ${BOARD_NAME}/nrf51822)
   set(BOARD_FILE_STEMS ${BOARD_NAME} ${BOARD_NAME}_nrf51822)
 else()
+  # CMake leaves indented lines as they are, and wraps the others.
   message(FATAL_ERROR
-    "The Zephyr stand-in has no board '${BOARD}'. Set -DBOARD to native_sim, "
-    "native_sim/native/64, native_sim_64, unit_testing, bbc_microbit or qemu_cortex_m0, "
-    "or build with a real Zephyr.")
+    " The Zephyr stand-in has no board '${BOARD}'.\n"
+    " Set ZEPHYR_BASE to a real Zephyr, or choose native_sim, native_sim/native/64,\n"
+    " unit_testing, bbc_microbit or qemu_cortex_m0.")
 endif()
 
 set(BOARD_DIR "${ZEPHYR_BASE}/boards/${board_family}")

@@ -1,12 +1,12 @@
 //! What the attributes of the macro do.
 
-use bazel_tests::{Outcome, Status, Workspace};
+use bazel_tests::{Status, Workspace};
 
 tests![
     sources_flags_and_configuration_reach_the_image,
     test_attributes_reach_both_tests,
     tags_do_not_filter_the_suite,
-    no_cache_reruns_the_hardware_test,
+    renamed_image_runs,
     image_without_sources_is_refused,
     source_with_two_owners_is_refused,
 ];
@@ -60,23 +60,23 @@ fn tags_do_not_filter_the_suite(workspace: &mut Workspace) {
     );
 }
 
-/// Only a pass is ever reused, so `true` takes the place of a runner with a board.
-fn no_cache_reruns_the_hardware_test(workspace: &mut Workspace) {
-    let second_run = |workspace: &Workspace| {
-        let mut bazel = workspace
-            .bazel_command("test //minimal:test --platforms=@ztest_runner//boards:bbc_microbit");
-        bazel.env("ZTEST_RUNNER_BIN", "/bin/true");
-        Outcome::of(&mut bazel).succeeds();
-        Outcome::of(&mut bazel)
-    };
-    second_run(workspace).reports("//minimal:test_hw", "(cached) PASSED");
-
+fn renamed_image_runs(workspace: &mut Workspace) {
+    workspace.write(
+        "minimal/prj.conf",
+        "CONFIG_ZTEST=y\nCONFIG_KERNEL_BIN_NAME=\"app\"\n",
+    );
+    workspace.write(
+        "minimal/rename.cmake",
+        "set_target_properties(zephyr_final PROPERTIES OUTPUT_NAME app)\n",
+    );
     workspace.replace(
         "minimal/BUILD.bazel",
         "srcs =",
-        r#"tags = ["no-cache"], srcs ="#,
+        r#"cmake_files = ["rename.cmake"], srcs ="#,
     );
-    second_run(workspace).reports("//minimal:test_hw", "PASSED");
+    workspace
+        .bazel("test //minimal:test")
+        .reports("//minimal:test_sim", "PASSED");
 }
 
 fn image_without_sources_is_refused(workspace: &mut Workspace) {

@@ -19,6 +19,8 @@ macro_rules! tests {
 }
 
 mod attributes;
+mod flashing;
+mod hardware;
 mod main_job;
 mod platforms;
 mod rebuilds;
@@ -35,9 +37,10 @@ fn main() -> ExitCode {
         rebuilds::TESTS,
         test_protocol::TESTS,
         platforms::TESTS,
+        hardware::TESTS,
         runner_build::TESTS,
     ];
-    let in_user_module = [setup::TESTS, attributes::TESTS];
+    let in_user_module = [setup::TESTS, attributes::TESTS, flashing::TESTS];
     let trials = sharing(Workspace::repository, in_repository.concat())
         .chain(sharing(Workspace::user_module, in_user_module.concat()));
     libtest_mimic::run(&arguments, trials.collect()).exit_code()

@@ -9,7 +9,6 @@ use crate::main_job::{HW, IMAGE, RESULTS, SIM};
 tests![
     host_platform_counts_as_native_sim,
     native_sim_64_makes_a_64_bit_program,
-    board_platform_runs_the_hardware_test,
     platform_with_neither_constraint_is_refused,
     hardware_platform_without_a_board_is_refused,
     stand_in_serves_the_examples_only,
@@ -34,32 +33,6 @@ fn native_sim_64_makes_a_64_bit_program(workspace: &mut Workspace) {
         .bazel(&format!("{TEST} --platforms=//boards:native_sim_64"))
         .reports(SIM, "PASSED");
     assert_eq!(elf_class(workspace), ELF_64_BIT);
-}
-
-/// `echo` takes the runner's place, so that no board on this machine is touched.
-fn board_platform_runs_the_hardware_test(workspace: &mut Workspace) {
-    let options = "--test_output=all --test_arg=--verbose --repo_env=ZTEST_RUNNER_BIN=/bin/echo";
-    workspace
-        .bazel(&format!(
-            "{TEST} --platforms=//boards:bbc_microbit {options}"
-        ))
-        .reports(SIM, "SKIPPED")
-        .reports(HW, "PASSED")
-        .says("run examples/ring_buffer/test_bin.build --verbose");
-    for file in [
-        ".config",
-        "runners.yaml",
-        "zephyr.bin",
-        "zephyr.elf",
-        "zephyr.hex",
-    ] {
-        assert!(
-            workspace
-                .path(&format!("{IMAGE}.build/zephyr/{file}"))
-                .is_file(),
-            "{file}"
-        );
-    }
 }
 
 fn platform_with_neither_constraint_is_refused(workspace: &mut Workspace) {

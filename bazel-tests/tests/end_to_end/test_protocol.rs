@@ -10,6 +10,7 @@ use crate::main_job::{CASES, MAIN_JOB, RESULTS, SIM};
 
 tests![
     assertion_is_a_failure_with_a_workspace_path,
+    rerun_command_runs_the_failed_case_alone,
     crash_is_an_error_and_later_cases_still_run,
     hang_is_reported_ahead_of_bazels_timeout,
     case_timeout_lets_later_cases_run,
@@ -47,6 +48,17 @@ fn assertion_is_a_failure_with_a_workspace_path(workspace: &mut Workspace) {
     assert!(
         words.any(|word| word.starts_with("examples/failing/src/main.c:")),
         "{details}"
+    );
+}
+
+fn rerun_command_runs_the_failed_case_alone(workspace: &mut Workspace) {
+    let first = workspace
+        .bazel("test //examples/failing:test --platforms=//boards:native_sim")
+        .says("test_sim --platforms=//boards:native_sim --test_filter=");
+    workspace.bazel(&first.rerun_arguments()).fails_a_test();
+    assert_eq!(
+        statuses(&workspace.cases("examples/failing/test_sim")),
+        [Failure]
     );
 }
 
