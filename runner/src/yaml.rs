@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytes;
 use serde::de::DeserializeOwned;
+use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter};
 
 use crate::record::Failure;
+use crate::text::{printable, shortened};
 
 const MAX_BYTES: u64 = 4 << 20;
+const MAX_QUOTED: usize = 100;
 
 #[derive(Debug, thiserror::Error)]
 pub enum YamlError {
@@ -32,25 +35,60 @@ impl From<YamlError> for Failure {
 }
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T, YamlError> {
-    let mut text = String::new();
+    let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| DecodeReaderBytes::new(file.take(MAX_BYTES + 1)).read_to_string(&mut text))
+        .and_then(|file| {
+            DecodeReaderBytes::new(file)
+                .take(MAX_BYTES + 1)
+                .read_to_end(&mut bytes)
+        })
         .map_err(|source| YamlError::Unreadable {
             path: path.to_owned(),
             source,
         })?;
-    if text.len() as u64 > MAX_BYTES {
+    if bytes.len() as u64 > MAX_BYTES {
         return Err(YamlError::TooLarge(path.to_owned()));
     }
+    let text = String::from_utf8_lossy(&bytes);
     serde_saphyr::from_str(&text).map_err(|error| {
-        let cause = error.without_snippet().to_string();
+        let line = error.location().map_or(1, |at| at.line());
+        let written = text
+            .lines()
+            .nth(line.saturating_sub(1) as usize)
+            .unwrap_or("")
+            .trim_ascii();
+        let quoted = shortened(&printable(written.as_bytes()), MAX_QUOTED).to_string();
+        // Text copied from a web page has them, and they look like spaces.
+        let cause = match written.contains('\u{a0}') {
+            true => "this line has a no-break space; type a plain one in its place".to_owned(),
+            false => cause(error.without_snippet()),
+        };
         YamlError::Invalid {
             path: path.to_owned(),
-            line: error.location().map_or(1, |at| at.line()),
-            cause: cause
-                .rsplit_once(" at line ")
-                .map_or(&*cause, |(cause, _)| cause)
-                .to_owned(),
+            line,
+            cause: format!("{cause}\n| {quoted}"),
         }
     })
+}
+
+/// The parser's own words for the commonest mistakes are a programmer's.
+fn cause(error: &Error) -> String {
+    match error {
+        Error::AliasError { error, .. } => return cause(error.without_snippet()),
+        Error::InvalidScalar { ty: "boolean", .. } => "expected true or false",
+        Error::Unexpected {
+            expected: "sequence start",
+            ..
+        } => "expected a list, written [a, b] or with `- ` before each item",
+        Error::Unexpected {
+            expected: "mapping start",
+            ..
+        } => "expected keys with values",
+        Error::Unexpected {
+            expected: "string scalar",
+            ..
+        } => "expected a single value",
+        _ => return UserMessageFormatter.format_message(error).into_owned(),
+    }
+    .to_owned()
 }

@@ -18,7 +18,6 @@ const KEPT: &[&str] = &[
     "HAS_FLASH_LOAD_OFFSET",
     "RTT_CONSOLE",
     "SOC",
-    "SOC_NRF5340_CPUNET",
     "UART_CONSOLE",
     "UART_NATIVE_PTY_0_ON_STDINOUT",
     "ZTEST",

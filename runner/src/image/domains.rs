@@ -3,7 +3,6 @@
 //! Both hold paths of the machine that built it, so each path is first sought in this copy of the build.
 
 use std::collections::HashMap;
-
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -15,6 +14,8 @@ use crate::yaml::{self, YamlError};
 #[derive(Deserialize)]
 struct DomainsYaml {
     default: String,
+    #[serde(default)]
+    build_dir: PathBuf,
     domains: Vec<DomainEntry>,
     flash_order: Option<Vec<String>>,
 }
@@ -26,9 +27,13 @@ struct DomainEntry {
 }
 
 /// The directories of a sysbuild's images.
+#[derive(Debug)]
 pub struct Sysbuild {
     pub main: PathBuf,
     pub flash_order: Vec<PathBuf>,
+    top: PathBuf,
+    /// What `top` was when it was built.
+    origin: PathBuf,
 }
 
 impl Sysbuild {
@@ -39,31 +44,27 @@ impl Sysbuild {
         }
         let file: DomainsYaml = yaml::read(&path)?;
         let dir = |name: &String| {
-            let stated = file
+            let entry = file.domains.iter().find(|domain| domain.name == *name);
+            let inside = entry.and_then(|entry| entry.build_dir.strip_prefix(&file.build_dir).ok());
+            top.join(
+                inside
+                    .filter(|dir| dir.is_relative())
+                    .unwrap_or(name.as_ref()),
+            )
+        };
+        let flash_order = match &file.flash_order {
+            Some(names) => names.iter().map(dir).collect(),
+            None => file
                 .domains
                 .iter()
-                .find(|domain| domain.name == *name)
-                .map(|domain| &domain.build_dir);
-            let moved = Some(top.join(name)).filter(|dir| dir.is_dir());
-            moved
-                .or_else(|| find_under(top, stated?))
-                .unwrap_or(top.join(name))
-        };
-        let all = || {
-            file.domains
-                .iter()
-                .map(|domain| domain.name.clone())
-                .collect()
+                .map(|domain| dir(&domain.name))
+                .collect(),
         };
         Ok(Some(Self {
             main: dir(&file.default),
-            flash_order: file
-                .flash_order
-                .clone()
-                .unwrap_or_else(all)
-                .iter()
-                .map(dir)
-                .collect(),
+            flash_order,
+            top: top.to_owned(),
+            origin: file.build_dir,
         }))
     }
 }
@@ -101,11 +102,14 @@ pub struct Domain {
     pub config: Config,
     pub flash_runner: Option<String>,
     pub args: HashMap<String, Vec<String>>,
-    pub board_dir: Option<PathBuf>,
-    /// As the build names them, whether or not they exist.
-    pub files: Vec<(Format, PathBuf)>,
     pub openocd: Option<PathBuf>,
     pub openocd_search: Vec<PathBuf>,
+    /// An image that `runners.yaml` names in the place from which this build was moved.
+    pub original_file: Option<PathBuf>,
+    board_dir: Option<PathBuf>,
+    /// As the build names them, whether or not they exist.
+    files: Vec<(Format, PathBuf)>,
+    sysbuild: Option<Sysbuild>,
 }
 
 impl Domain {
@@ -136,117 +140,157 @@ impl Domain {
     }
 
     fn read(dir: &Path, is_main: bool) -> Result<Self, Failure> {
-        let zephyr = dir.join("zephyr");
-        let path = zephyr.join("runners.yaml");
-        let runners: RunnersYaml = if path.exists() {
-            yaml::read(&path)?
-        } else {
-            RunnersYaml::default()
+        let path = dir.join("zephyr/runners.yaml");
+        let runners: RunnersYaml = match path.exists() {
+            true => yaml::read(&path)?,
+            false => RunnersYaml::default(),
         };
-        let named = runners.config.unwrap_or_else(|| RunnerConfig {
-            elf_file: Some("zephyr.elf".into()),
-            hex_file: Some("zephyr.hex".into()),
-            ..RunnerConfig::default()
-        });
-        let mut config = Config::default();
-        config.add_build(dir);
-
+        let named = runners.config.unwrap_or_else(|| usual_files(dir));
+        let args = runners.args.into_iter().flatten();
+        let mut domain = Self {
+            dir: Some(dir.to_owned()),
+            is_main,
+            flash_runner: runners.flash_runner,
+            args: args
+                .map(|(runner, args)| (runner, args.unwrap_or_default()))
+                .collect(),
+            openocd: named.openocd,
+            openocd_search: named.openocd_search.unwrap_or_default(),
+            sysbuild: dir.parent().map(Sysbuild::read).transpose()?.flatten(),
+            ..Self::default()
+        };
+        domain.config.add_build(dir);
+        domain.board_dir = named.board_dir.map(|dir| domain.relocated(&dir));
         let files = [
             (Format::Hex, named.hex_file),
             (Format::Bin, named.bin_file),
             (Format::Elf, named.elf_file),
         ];
-        let mut domain = Self {
-            dir: Some(dir.to_owned()),
-            is_main,
-            config,
-            flash_runner: runners.flash_runner,
-            args: runners
-                .args
-                .unwrap_or_default()
-                .into_iter()
-                .map(|(runner, args)| (runner, args.unwrap_or_default()))
-                .collect(),
-            files: files
-                .into_iter()
-                .filter_map(|(format, file)| Some((format, in_build(dir, &file?))))
-                .collect(),
-            openocd: named.openocd,
-            ..Self::default()
-        };
-        domain.board_dir = named.board_dir.map(|dir| domain.relocated(&dir));
-        domain.openocd_search = named.openocd_search.unwrap_or_default();
+        for (format, stated) in files {
+            let Some(stated) = stated else { continue };
+            let file = domain.made_here(&stated);
+            if stated.is_absolute() && !is_same_place(&stated, &file) {
+                domain.original_file.get_or_insert(stated);
+            }
+            domain.files.push((format, file));
+        }
         Ok(domain)
+    }
+
+    pub fn is_in_moved_sysbuild(&self) -> bool {
+        (self.sysbuild.as_ref()).is_some_and(|build| !is_same_place(&build.origin, &build.top))
+    }
+
+    /// Where this build has `path`, if that is known to lie in the build from which it was copied.
+    fn counterpart(&self, path: &Path) -> Option<PathBuf> {
+        let in_sysbuild = self.sysbuild.as_ref().and_then(|build| {
+            let inside = path.strip_prefix(&build.origin).ok()?;
+            inside.is_relative().then(|| build.top.join(inside))
+        });
+        in_sysbuild.or_else(|| {
+            let is_build = |dir: &&Path| dir.join("zephyr/runners.yaml").exists();
+            let origin = path.ancestors().filter(is_build).last()?;
+            Some(self.dir.as_ref()?.join(path.strip_prefix(origin).ok()?))
+        })
+    }
+
+    /// A file that the build made. Never the original's: that may still exist, and hold another image.
+    pub fn made_here(&self, file: &Path) -> PathBuf {
+        match &self.dir {
+            Some(dir) if file.is_relative() => dir.join("zephyr").join(file),
+            Some(dir) => (self.counterpart(file).or_else(|| find_under(dir, file)))
+                .unwrap_or(file.to_owned()),
+            None => file.to_owned(),
+        }
     }
 
     /// A file of the board's, which a moved build finds inside itself or under `$ZEPHYR_BASE`.
     pub fn relocated(&self, path: &Path) -> PathBuf {
-        if path.exists() {
-            return path.to_owned();
-        }
-        let roots = self
-            .dir
-            .clone()
-            .into_iter()
-            .chain(std::env::var_os("ZEPHYR_BASE").map(PathBuf::from));
-        roots
-            .filter_map(|root| find_under(&root, path))
-            .next()
+        let top = self.sysbuild.as_ref().map(|build| build.top.clone());
+        let zephyr_base = std::env::var_os("ZEPHYR_BASE").map(PathBuf::from);
+        let roots = [self.dir.clone(), top, zephyr_base].into_iter().flatten();
+        let mut known = self.counterpart(path).into_iter().chain([path.to_owned()]);
+        (known.find(|path| path.exists()))
+            .or_else(|| roots.into_iter().find_map(|root| find_under(&root, path)))
             .unwrap_or(path.to_owned())
     }
 
-    /// A file that the build made.
-    pub fn output(&self, path: &Path) -> Result<PathBuf, Failure> {
-        let found = self
-            .dir
-            .as_ref()
-            .map_or(path.to_owned(), |dir| in_build(dir, path));
-        if found.is_file() {
-            Ok(found)
-        } else {
-            Err(missing(&found))
+    /// Where the board would have that file; it need not exist.
+    pub fn support_file(&self, name: &str) -> Option<PathBuf> {
+        Some(self.board_dir.as_ref()?.join("support").join(name))
+    }
+
+    fn path_of(&self, format: Format) -> Option<&Path> {
+        let file = self.files.iter().find(|(found, _)| *found == format);
+        file.map(|(_, path)| path.as_path())
+    }
+
+    /// The file of a format that was asked for by name, signed or not.
+    pub fn named(&self, format: Format) -> Result<&Path, Failure> {
+        match self.path_of(format) {
+            Some(path) if path.is_file() => Ok(path),
+            Some(path) => Err(missing(path)),
+            None => Err(not_built(format, "")),
         }
     }
 
-    /// The first file of `formats` that is there. Once the build signs its image, only a signed one will do.
+    /// The first file of `formats` that is there. Once the build signs or merges its image, only such a one will do.
     pub fn file(&self, formats: &[Format]) -> Result<(Format, &Path), Failure> {
-        let is_plain = |path: &Path| {
-            path.file_stem().is_some_and(|stem| stem == "zephyr") || self.dir.is_none()
-        };
-        let is_finished_later = self
-            .files
-            .iter()
-            .any(|(format, path)| *format != Format::Elf && !is_plain(path));
-        let of_format = |wanted: &Format| self.files.iter().find(|(format, _)| format == wanted);
-        let usable: Vec<_> = formats
-            .iter()
-            .filter_map(of_format)
-            .filter(|(_, path)| formats.len() == 1 || !is_finished_later || !is_plain(path))
+        let linked = self.path_of(Format::Elf).and_then(Path::file_stem);
+        let is_finished = |path: &Path| linked.is_some() && path.file_stem() != linked;
+        let has_finished = self.files.iter().any(|(_, path)| is_finished(path));
+        let usable: Vec<_> = (formats.iter())
+            .filter_map(|format| Some((*format, self.path_of(*format)?)))
+            .filter(|(_, path)| !has_finished || is_finished(path))
             .collect();
         match (
             usable.iter().find(|(_, path)| path.is_file()),
             usable.first(),
         ) {
-            (Some((format, path)), _) => Ok((*format, path)),
+            (Some(found), _) => Ok(*found),
             (None, Some((_, path))) => Err(missing(path)),
-            (None, None) => {
-                let wanted = format!("{:?}", formats[0]).to_uppercase();
-                Err(Failure::usage(format!(
-                    "this flasher needs a {wanted} file, and the image has none\nhint: build with CONFIG_BUILD_OUTPUT_{wanted}=y, and give the build directory"
-                )))
-            }
+            (None, None) => Err(not_built(
+                formats[0],
+                if has_finished { "signed " } else { "" },
+            )),
         }
     }
 
-    /// Where a `.bin` goes, as west works it out.
+    /// Where a `.bin` goes, as west works it out. A build may keep the offset in its devicetree alone.
     pub fn load_address(&self) -> Option<u64> {
-        let offset = self
-            .config
-            .number("FLASH_LOAD_OFFSET")
-            .filter(|_| self.config.has("HAS_FLASH_LOAD_OFFSET"));
+        let offset = match self.config.has("HAS_FLASH_LOAD_OFFSET") {
+            true => self.config.number("FLASH_LOAD_OFFSET")?,
+            false => 0,
+        };
         self.config
             .number("FLASH_BASE_ADDRESS")?
-            .checked_add(offset.unwrap_or(0))
+            .checked_add(offset)
+    }
+}
+
+/// Stands in for a missing `runners.yaml`.
+fn usual_files(dir: &Path) -> RunnerConfig {
+    let existing = |extension: &str| {
+        let names =
+            ["zephyr.signed", "zephyr"].map(|stem| PathBuf::from(format!("{stem}.{extension}")));
+        names
+            .into_iter()
+            .find(|name| dir.join("zephyr").join(name).exists())
+    };
+    RunnerConfig {
+        elf_file: Some("zephyr.elf".into()),
+        hex_file: existing("hex"),
+        bin_file: existing("bin"),
+        ..RunnerConfig::default()
+    }
+}
+
+pub fn existing(file: impl Into<PathBuf>) -> Result<PathBuf, Failure> {
+    let file = file.into();
+    if file.is_file() {
+        Ok(file)
+    } else {
+        Err(missing(&file))
     }
 }
 
@@ -257,20 +301,17 @@ fn missing(path: &Path) -> Failure {
     ))
 }
 
-/// This build's copy of `file` comes first: the original may still exist, and hold another image.
-fn in_build(dir: &Path, file: &Path) -> PathBuf {
-    if file.is_relative() {
-        return dir.join("zephyr").join(file);
-    }
-    let sysbuild = dir.parent().filter(|top| top.join("domains.yaml").exists());
-    let copies = sysbuild
-        .into_iter()
-        .chain([dir])
-        .filter_map(|root| Some((root, find_under(root, file)?)));
-    // Every domain has a zephyr/zephyr.hex, so the longest match wins.
-    let best =
-        copies.max_by_key(|(root, copy)| copy.components().count() - root.components().count());
-    best.map_or(file.to_owned(), |(_, copy)| copy)
+fn not_built(format: Format, kind: &str) -> Failure {
+    let format = format!("{format:?}").to_uppercase();
+    Failure::usage(format!(
+        "this flasher needs the image as a {kind}{format} file, and there is none\nhint: build with CONFIG_BUILD_OUTPUT_{format}=y, and give the build directory"
+    ))
+}
+
+fn is_same_place(a: &Path, b: &Path) -> bool {
+    a == b
+        || a.canonicalize()
+            .is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
 /// The longest ending of `path` that exists under `root`.

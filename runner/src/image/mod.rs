@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 
 pub use self::config::Config;
 use self::domains::Sysbuild;
-pub use self::domains::{Domain, Format};
+pub use self::domains::{Domain, Format, existing};
 pub use self::elf::Elf;
 pub use self::sources::Sources;
 use crate::catalog::Catalog;

@@ -1,90 +1,114 @@
 //! Espressif's esptool, which shares the console's port.
+//!
+//! Version 5 prefers hyphens in its commands and options, but only underscores suit every version.
 
 use std::path::Path;
 
 use super::options::Known;
+use super::task::Part;
 use super::{Plan, Start, Step, Task};
-use crate::bench::board::Port;
-use crate::image::Format;
+use crate::image::{Format, existing};
 use crate::record::Failure;
 
 const KNOWN: Known = Known {
     runner: "esp32",
-    values: "--esp-idf-path --esp-boot-address --esp-partition-table-address --esp-app-address --esp-device --esp-baud-rate --esp-monitor-baud --esp-flash-size --esp-flash-freq --esp-flash-mode --esp-tool --esp-flash-bootloader --esp-flash-partition_table",
-    switches: "--esp-no-stub --esp-encrypt --esp-no-progress",
+    program: "--esp-tool",
+    // --esp-idf-path only leads west to its copy of esptool; --esp-monitor-baud is for `west espressif monitor`.
+    values: "--esp-idf-path --esp-monitor-baud --esp-boot-address --esp-partition-table-address --esp-app-address --esp-device --esp-baud-rate --esp-flash-size --esp-flash-freq --esp-flash-mode --esp-flash-bootloader --esp-flash-partition_table --reset-type",
+    switches: "--esp-no-stub --esp-encrypt --esp-no-progress --no-reset",
 };
 
 pub fn plan(task: &Task) -> Result<Plan, Failure> {
     task.refuse_recover(KNOWN.runner)?;
-    let console = task.board.port.as_ref().and_then(|port| {
-        if let Port::Serial(path) = port {
-            path.to_str()
-        } else {
-            None
+    let (main, parts) = (task.main_part(&KNOWN)?, task.parts(&KNOWN)?);
+    let port = port(task, &main)?;
+    let device = |path: &str| Path::new(path).canonicalize().unwrap_or(path.into());
+    let uses_port = task.serial_port().map(device) == Some(device(port));
+    let esptool = |part: &Part, after: &str| {
+        let baud = part.options.get("--esp-baud-rate").unwrap_or("921600");
+        let step = task.tool(&part.options)?;
+        let step = step.args(["--port", port, "--baud", baud, "--after", after]);
+        Ok::<_, Failure>(step.args(part.tool_words()?))
+    };
+    let no_stub = |part: &Part| part.options.has("--esp-no-stub").then_some("--no-stub");
+
+    let mut flash = Vec::new();
+    for part in &parts {
+        let staying = esptool(part, "no_reset")?;
+        // A chip's ROM cannot erase all of flash, so this always uses the stub.
+        flash.extend(part.erases.then(|| staying.clone().args(["erase_flash"])));
+        flash.push(write(task, part, staying.args(no_stub(part)))?);
+    }
+    let reset_types = [
+        ("hard-reset", "hard_reset"),
+        ("watchdog-reset", "watchdog_reset"),
+    ];
+    let reset_type = main.options.choice("--reset-type", &reset_types)?;
+    // esptool resets only after a command, and this one changes nothing.
+    let reset = esptool(&main, reset_type.unwrap_or("hard_reset"))?;
+    let reset = reset.args(no_stub(&main)).args(["read_mac"]);
+    let start = match reset_type {
+        _ if !uses_port => Start::Command(reset),
+        Some("watchdog_reset") => {
+            flash.extend(main.options.wants_reset().then_some(reset));
+            Start::ByFlasher
         }
-    });
-    let (mut flash, mut start, mut uses_port) = (Vec::new(), Start::Rts, true);
-    for (domain, options, erases) in task.each_domain(&KNOWN)? {
-        let port = options.get("--esp-device").or(console);
-        let port = port.ok_or(Failure::usage("esptool needs the board's serial port\nhint: give --serial, or `--esp-device=PORT` in the map's runner_params"))?;
-        let same_device = |other: &str| {
-            other == port
-                || Path::new(other).canonicalize().is_ok_and(|device| {
-                    Path::new(port)
-                        .canonicalize()
-                        .is_ok_and(|ours| ours == device)
-                })
+        _ => Start::Rts,
+    };
+    Ok(Plan {
+        uses_port,
+        ..Plan::new(KNOWN.runner, flash, main.start(start))
+    })
+}
+
+/// The port of the board that was locked outranks one that the build names.
+fn port<'a>(task: &'a Task, part: &'a Part) -> Result<&'a str, Failure> {
+    let id = task.board.probe_serial().filter(|id| id.starts_with('/'));
+    let of_board = (part.options.users("--esp-device"))
+        .or(task.serial_port())
+        .or(id);
+    of_board.ok_or(Failure::usage(
+        "esptool needs the board's serial port\nhint: give --serial, or `--esp-device=PORT` in the map's runner_params",
+    ))
+}
+
+fn write(task: &Task, part: &Part, esptool: Step) -> Result<Step, Failure> {
+    let (domain, options) = (part.domain, &part.options);
+    let or = |name: &str, default| options.get(name).unwrap_or(default);
+    let mut step = (esptool.args(["write_flash", "-u"]))
+        .args(["--flash_mode", or("--esp-flash-mode", "dio")])
+        .args(["--flash_freq", or("--esp-flash-freq", "40m")])
+        .args(["--flash_size", or("--esp-flash-size", "detect")])
+        .args(options.has("--esp-encrypt").then_some("--encrypt"))
+        .args(options.has("--esp-no-progress").then_some("--no-progress"));
+    let (_, image) = domain.file(&[Format::Bin])?;
+    let others = [
+        ("--esp-flash-bootloader", or("--esp-boot-address", "0x1000")),
+        (
+            "--esp-flash-partition_table",
+            or("--esp-partition-table-address", "0x8000"),
+        ),
+    ];
+    for (name, address) in others {
+        let Some(file) = options.get(name) else {
+            continue;
         };
-        let or = |name: &str, default| options.get(name).unwrap_or(default);
-        // Version 5 prefers hyphens in these words, but only underscores suit every version.
-        let esptool =
-            Step::new(task.program(KNOWN.runner, options.get("--esp-tool").map(Path::new))?)
-                .args(["--port", port, "--baud", or("--esp-baud-rate", "921600")])
-                .args(options.has("--esp-no-stub").then_some("--no-stub"))
-                .args(options.words("--tool-opt")?);
-        let staying = esptool.clone().args(["--after", "no_reset"]);
-        flash.extend(erases.then(|| staying.clone().args(["erase_flash"])));
-        let mut write = staying
-            .args([
-                "write_flash",
-                "-u",
-                "--flash_mode",
-                or("--esp-flash-mode", "dio"),
-                "--flash_freq",
-                or("--esp-flash-freq", "40m"),
-                "--flash_size",
-                or("--esp-flash-size", "detect"),
-            ])
-            .args(options.has("--esp-encrypt").then_some("--encrypt"));
-        let others = [
-            ("--esp-flash-bootloader", or("--esp-boot-address", "0x1000")),
-            (
-                "--esp-flash-partition_table",
-                or("--esp-partition-table-address", "0x8000"),
-            ),
-        ];
-        for (file, address) in others
-            .into_iter()
-            .filter_map(|(name, address)| Some((options.get(name)?, address)))
-        {
-            write = write.args([address]).path(&domain.output(file.as_ref())?);
-        }
-        flash.push(
-            write
-                .args([or("--esp-app-address", "0x10000")])
-                .path(domain.file(&[Format::Bin])?.1),
-        );
-        if !console.is_some_and(same_device) {
-            (start, uses_port) = (
-                Start::Command(esptool.args(["--after", "hard_reset", "read_mac"])),
-                false,
-            );
+        // The user may well mean the bootloader of another build.
+        let file = match options.users(name) {
+            Some(_) => existing(file)?,
+            None => existing(domain.made_here(file.as_ref()))?,
+        };
+        step = step.args([address]).path(&file);
+        // An MCUboot build names its own image as the bootloader.
+        if file == image {
+            return Ok(step);
         }
     }
-    Ok(Plan {
-        flasher: KNOWN.runner.to_owned(),
-        flash,
-        start,
-        uses_port,
-    })
+    let stated = task
+        .stated_address(domain)
+        .map(|address| format!("{address:#x}"));
+    let address = stated
+        .as_deref()
+        .unwrap_or(or("--esp-app-address", "0x10000"));
+    Ok(step.args([address]).path(image))
 }

@@ -1,75 +1,67 @@
 //! SEGGER's J-Link Commander.
 
-use std::path::Path;
-
-use super::options::{Known, Options};
+use super::options::Known;
+use super::task::Part;
 use super::{Plan, SCRIPT_FILE, Start, Step, Task};
-use crate::image::{Domain, Format};
+use crate::image::Format;
 use crate::record::Failure;
 
 const KNOWN: Known = Known {
     runner: "jlink",
-    values: "--device --loader --iface --speed --commander --id --pre-script-cmd",
-    switches: "--reset-after-load --no-reset-after-load",
+    program: "--commander",
+    values: "--device --loader --iface --speed --pre-script-cmd",
+    switches: "--no-reset|--no-reset-after-load",
 };
 
 /// Old versions exit with 0 after these, `ExitOnError` or not.
 const FAILURE_PHRASES: &[&str] = &[
-    "FAILED: Cannot connect",
-    "Cannot connect to target",
+    "...FAILED",
+    "Cannot connect to ",
     "Failed to open file",
     "ERROR: ",
     "Error while programming flash",
 ];
 
+/// The last two lines power the debug port down.
+const GO: &str = "g\nwriteDP 1 0\nreadDP 1";
+/// By default the core runs when Commander ends.
+const STAY_HALTED: &str = "h\nexec SetRestartOnClose = 0";
+
 pub fn plan(task: &Task) -> Result<Plan, Failure> {
     task.refuse_recover(KNOWN.runner)?;
+    let (main, parts) = (task.main_part(&KNOWN)?, task.parts(&KNOWN)?);
     let mut flash = Vec::new();
-    for (domain, options, erases) in task.each_domain(&KNOWN)? {
-        let (format, file) = domain.file(&[Format::Hex, Format::Bin, Format::Elf])?;
-        let file = file.to_string_lossy();
-        if file.contains(['"', '\n']) {
-            return Err(Failure::usage(format!(
-                "J-Link cannot open {file:?}\nhint: move the build to a path without quotes or line breaks"
-            )));
-        }
-        let address = task
-            .bin_address(domain, format)?
-            .map_or(String::new(), |address| format!(" {address:#x}"));
-        let byte_order = if domain.config.has("BIG_ENDIAN") {
-            "BE"
-        } else {
-            "LE"
-        };
-        let erase = if erases { "erase\n" } else { "" };
-        // By default the core runs when Commander ends.
-        let script = format!(
-            "exec SetRestartOnClose = 0\nr\n{byte_order}\n{erase}loadfile \"{file}\"{address}\nh"
-        );
-        flash.push(commander(task, domain, &options, &script)?);
+    for (index, part) in parts.iter().enumerate() {
+        let goes_at_once = index + 1 == parts.len() && !main.options.wants_reset();
+        let ending = if goes_at_once { GO } else { STAY_HALTED };
+        let script = format!("{}\n{ending}", load_script(task, part)?);
+        flash.push(commander(task, part, &script)?);
     }
-    // The last two lines power the debug port down.
-    let start = commander(
-        task,
-        task.main(),
-        &task.options(task.main(), &KNOWN)?,
-        "r\ng\nwriteDP 1 0\nreadDP 1",
-    )?;
-    Ok(Plan {
-        flasher: KNOWN.runner.to_owned(),
-        flash,
-        start: Start::Command(start),
-        uses_port: false,
-    })
+    let start = Start::Command(commander(task, &main, &format!("r\n{GO}"))?);
+    Ok(Plan::new(KNOWN.runner, flash, main.start(start)))
 }
 
-fn commander(
-    task: &Task,
-    domain: &Domain,
-    options: &Options,
-    script: &str,
-) -> Result<Step, Failure> {
-    let device = options.get("--device").ok_or(Failure::usage("jlink has no `--device` for this board\nhint: add `--device=NAME` to the map's runner_params"))?;
+fn load_script(task: &Task, part: &Part) -> Result<String, Failure> {
+    let file = task.file(part.domain, &[Format::Hex, Format::Bin, Format::Elf])?;
+    let path = file.path.to_string_lossy();
+    // A script has no way to escape these.
+    if path.contains(|c: char| c == '"' || c.is_control()) {
+        return Err(Failure::usage(format!(
+            "J-Link cannot open {path:?}\nhint: move the build to a path without quotes or line breaks"
+        )));
+    }
+    let address = (file.hex_address()).map_or(String::new(), |address| format!(" {address}"));
+    let is_big_endian = part.domain.config.has("BIG_ENDIAN");
+    let byte_order = if is_big_endian { "BE" } else { "LE" };
+    let erase = if part.erases { "erase\n" } else { "" };
+    Ok(format!(
+        "r\n{byte_order}\n{erase}loadfile \"{path}\"{address}"
+    ))
+}
+
+fn commander(task: &Task, part: &Part, script: &str) -> Result<Step, Failure> {
+    let options = &part.options;
+    let device = options.required("--device")?;
     let device = options
         .get("--loader")
         .map_or(device.to_owned(), |loader| format!("{device}?{loader}"));
@@ -79,29 +71,12 @@ fn commander(
     } else {
         ["-USB", serial.trim_start_matches('0')]
     };
-    let relocated =
-        options
-            .words("--tool-opt")?
-            .into_iter()
-            .map(|word| match word.starts_with('/') {
-                true => domain
-                    .relocated(word.as_ref())
-                    .to_string_lossy()
-                    .into_owned(),
-                false => word,
-            });
-    let step = Step::new(task.program(KNOWN.runner, options.get("--commander").map(Path::new))?)
-        .args(probe)
-        .args([
-            "-nogui",
-            "1",
-            "-if",
-            options.get("--iface").unwrap_or("swd"),
-            "-speed",
-            options.get("--speed").unwrap_or("auto"),
-        ])
+    let step = (task.tool(options)?.args(probe))
+        .args(["-nogui", "1"])
+        .args(["-if", options.get("--iface").unwrap_or("swd")])
+        .args(["-speed", options.get("--speed").unwrap_or("auto")])
         .args(["-device", &device, "-CommanderScript", SCRIPT_FILE])
-        .args(relocated);
+        .args(part.tool_words()?);
     let first: String = options
         .all("--pre-script-cmd")
         .map(|command| format!("{command}\n"))

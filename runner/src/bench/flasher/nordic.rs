@@ -1,232 +1,268 @@
 //! Nordic's nrfjprog and nrfutil.
 
-use super::options::{Known, Options};
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::options::Known;
+use super::task::Part;
 use super::{Plan, Start, Step, Task};
-use crate::image::{Domain, Format};
+use crate::image::{Format, existing};
 use crate::record::Failure;
 
-const fn known(runner: &'static str) -> Known {
-    Known {
-        runner,
-        values: "--nrf-family --snr --erase-mode --ext-erase-mode --ext-mem-config-file --qspiini",
-        switches: "--softreset --pinreset --force --recover",
-    }
+const NRFJPROG: Known = Known {
+    runner: "nrfjprog",
+    program: "",
+    values: "--nrf-family --erase-mode --ext-erase-mode --qspiini",
+    // --force only silences a check of west's own.
+    switches: "--softreset --pinreset --no-reset --recover --force",
+};
+const NRFUTIL: Known = Known {
+    runner: "nrfutil",
+    values: "--nrf-family --erase-mode --ext-erase-mode --ext-mem-config-file",
+    ..NRFJPROG
+};
+
+#[derive(Clone, Copy)]
+pub enum Program {
+    Nrfjprog,
+    Nrfutil,
 }
 
-/// What differs between the two tools, for one domain.
-struct Core<'a> {
-    is_network: bool,
-    options: &'a Options,
-}
-
+#[derive(Clone, Copy, PartialEq)]
 enum Erase {
     None,
     Touched,
     All,
 }
 
-fn erase_mode(options: &Options, name: &str, default: Erase) -> Result<Erase, Failure> {
-    match options.get(name) {
-        None => Ok(default),
-        Some("none") => Ok(Erase::None),
-        Some("ranges") => Ok(Erase::Touched),
-        Some("all") => Ok(Erase::All),
-        Some(other) => Err(Failure::usage(format!(
-            "`{name}={other}` is not none, ranges or all"
-        ))),
-    }
+const ERASE_MODES: [(&str, Erase); 3] = [
+    ("none", Erase::None),
+    ("ranges", Erase::Touched),
+    ("all", Erase::All),
+];
+
+/// The memories that an image may have data for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Memory {
+    Application,
+    Network,
+    Nrf52Uicr,
+    External,
 }
 
-/// `command` gives the step that acts on a core, from the words that say what to do.
-fn plan(
-    task: &Task,
-    runner: &'static str,
-    words: &Words,
-    command: impl Fn(Step, &Core) -> Step,
-) -> Result<Plan, Failure> {
-    let soc = task.main().config.get("SOC").unwrap_or("").to_lowercase();
-    if soc.starts_with("nrf54h") || soc.starts_with("nrf92") {
-        return Err(Failure::usage(format!(
-            "the {soc} needs steps that only west knows\nhint: use `--runner west:{runner}`"
-        )));
-    }
-    let base = Step::new(task.program(runner, None)?);
-    let serial = task.serial(runner)?.trim_start_matches('0');
-    let on = |core: &Core, step: Step| {
-        Ok::<_, Failure>(
-            command(step, core)
-                .args([words.serial, serial])
-                .args(core.options.words("--tool-opt")?),
-        )
+enum Action<'a> {
+    Recover,
+    Write {
+        hex: &'a Path,
+        internal: Erase,
+        has_uicr: bool,
+        /// None for an image with nothing in external flash.
+        external: Option<Erase>,
+        external_config: Option<PathBuf>,
+    },
+    EnablePinReset,
+    PinReset,
+    SoftReset,
+}
+
+pub fn plan(task: &Task, program: Program) -> Result<Plan, Failure> {
+    let known = match program {
+        Program::Nrfjprog => &NRFJPROG,
+        Program::Nrfutil => &NRFUTIL,
     };
-    let is_network = |domain: &Domain| domain.config.has("SOC_NRF5340_CPUNET");
-
-    let domains = task.each_domain(&known(runner))?;
-    let (_, first_options, erases) = &domains[0];
-    let mut flash = Vec::new();
-    let recovers = task.board.flashing.recover || first_options.has("--recover");
-    // Recovering the network core erases both, so it comes first.
-    let has_network = soc.starts_with("nrf53")
-        && (recovers || domains.iter().any(|(domain, ..)| is_network(domain)));
-    for is_network in [true, false]
-        .into_iter()
-        .filter(|is_network| !is_network || has_network)
-    {
-        let wipe = if recovers {
-            Some(words.recover)
-        } else {
-            erases.then_some(words.erase)
+    task.refuse_address(known.runner)?;
+    let (main, parts) = (task.main_part(known)?, task.parts(known)?);
+    let chip = (main.options.get("--nrf-family")).or(main.domain.config.get("SOC"));
+    let chip = chip.unwrap_or("").to_lowercase();
+    let needs_west = |what: String| {
+        let hint = format!("hint: use `--runner west:{}`", known.runner);
+        Failure::usage(format!("{what} needs steps that only west knows\n{hint}"))
+    };
+    if chip.starts_with("nrf54h") || chip.starts_with("nrf92") {
+        return Err(needs_west(format!("the {chip}")));
+    }
+    let step = |part: &Part, core: Memory, action: Action| {
+        let serial = task.serial(known.runner)?.trim_start_matches('0');
+        let (tool, is_network) = (task.tool(&part.options)?, core == Memory::Network);
+        let step = match program {
+            Program::Nrfjprog => nrfjprog(tool, part, action, is_network).args(["--snr"]),
+            Program::Nrfutil => nrfutil(tool, action, is_network).args(["--serial-number"]),
         };
-        flash.extend(
-            wipe.map(|wipe| {
-                on(
-                    &Core {
-                        is_network,
-                        options: first_options,
-                    },
-                    base.clone().args(wipe),
-                )
+        Ok::<_, Failure>(step.args([serial]).args(part.tool_words()?))
+    };
+
+    let mut flash = Vec::new();
+    if task.board.flashing.recover || parts.iter().any(|part| part.options.has("--recover")) {
+        // Recovering the network core erases both, so it comes first.
+        if chip.starts_with("nrf53") {
+            flash.push(step(&main, Memory::Network, Action::Recover)?);
+        }
+        flash.push(step(&main, Memory::Application, Action::Recover)?);
+    }
+    let asks_for_all = |name: &str| {
+        parts
+            .iter()
+            .any(|part| part.options.get(name) == Some("all"))
+    };
+    let erases_internal = parts[0].erases || asks_for_all("--erase-mode");
+    let mut written = HashSet::new();
+    for part in &parts {
+        let (_, hex) = part.domain.file(&[Format::Hex])?;
+        let memories = memories_of(hex, &chip)?;
+        let core = match memories.contains(&Memory::Network) {
+            true if memories.len() > 1 => {
+                return Err(needs_west(format!(
+                    "{}, being for both cores,",
+                    hex.display()
+                )));
+            }
+            true => Memory::Network,
+            false => Memory::Application,
+        };
+        // Each memory is wiped with the first image that goes into it, and never again.
+        let mut mode = |memory: Memory, name: &str, wipes: bool| {
+            Ok::<_, Failure>(match part.options.choice(name, &ERASE_MODES)? {
+                _ if written.insert(memory) && wipes => Erase::All,
+                Some(Erase::None) => Erase::None,
+                _ => Erase::Touched,
             })
-            .transpose()?,
-        );
+        };
+        let has_external = memories.contains(&Memory::External);
+        // Nordic's boards always name one, which a moved build need not have brought along.
+        let config = ["--qspiini", "--ext-mem-config-file"]
+            .iter()
+            .find_map(|name| part.options.get(name));
+        let config = config.filter(|_| has_external);
+        let write = Action::Write {
+            external_config: config
+                .map(|file| existing(part.relocated(file)))
+                .transpose()?,
+            hex,
+            internal: mode(core, "--erase-mode", erases_internal)?,
+            has_uicr: memories.contains(&Memory::Nrf52Uicr),
+            external: has_external
+                .then(|| {
+                    mode(
+                        Memory::External,
+                        "--ext-erase-mode",
+                        asks_for_all("--ext-erase-mode"),
+                    )
+                })
+                .transpose()?,
+        };
+        flash.push(step(part, core, write)?);
     }
-    for (domain, options, _) in &domains {
-        let (_, file) = domain.file(&[Format::Hex])?;
-        let modes = (
-            erase_mode(options, "--erase-mode", Erase::Touched)?,
-            erase_mode(options, "--ext-erase-mode", Erase::Touched)?,
-        );
-        let step = (words.program)(
-            base.clone(),
-            &file.to_string_lossy(),
-            modes,
-            domain,
-            options,
-        );
-        flash.push(on(
-            &Core {
-                is_network: is_network(domain),
-                options,
-            },
-            step,
-        )?);
-    }
+
     // A pin reset is used only if asked for: enabling it writes UICR, and can lock a board up.
-    let options = task.options(task.main(), &known(runner))?;
-    let reset = base.args(if options.has("--pinreset") {
-        words.pin_reset
+    let by_pin = main.options.last_of(&["--softreset", "--pinreset"]) == Some("--pinreset");
+    if by_pin && chip.starts_with("nrf52") {
+        flash.push(step(&main, Memory::Application, Action::EnablePinReset)?);
+    }
+    let reset = if by_pin {
+        Action::PinReset
     } else {
-        words.reset
-    });
-    let start = Start::Command(on(
-        &Core {
-            is_network: false,
-            options: &options,
-        },
-        reset,
-    )?);
-    Ok(Plan {
-        flasher: runner.to_owned(),
-        flash,
-        start,
-        uses_port: false,
-    })
+        Action::SoftReset
+    };
+    let start = Start::Command(step(&main, Memory::Application, reset)?);
+    Ok(Plan::new(known.runner, flash, main.start(start)))
 }
 
-struct Words {
-    serial: &'static str,
-    recover: &'static [&'static str],
-    erase: &'static [&'static str],
-    reset: &'static [&'static str],
-    pin_reset: &'static [&'static str],
-    /// Takes the hex file, and how to erase internal and external flash.
-    program: fn(Step, &str, (Erase, Erase), &Domain, &Options) -> Step,
+/// Only the upper half of each address matters, which has a record of its own.
+fn memories_of(hex: &Path, chip: &str) -> Result<BTreeSet<Memory>, Failure> {
+    let text = fs::read_to_string(hex)
+        .map_err(|error| Failure::usage(format!("cannot read {}: {error}", hex.display())))?;
+    let (mut upper, mut memories) = (0, BTreeSet::new());
+    for record in text.lines() {
+        match (record.get(7..9), record.get(9..13)) {
+            (Some("04"), Some(digits)) => upper = u16::from_str_radix(digits, 16).unwrap_or(0),
+            (Some("00"), _) => drop(memories.insert(match (chip.get(..5), upper) {
+                (Some("nrf52"), 0x1000) => Memory::Nrf52Uicr,
+                (Some("nrf52"), 0x1200..=0x19ff) | (Some("nrf53"), 0x1000..=0x1fff) => {
+                    Memory::External
+                }
+                (Some("nrf53"), 0x0100..=0x01ff) => Memory::Network,
+                _ => Memory::Application,
+            })),
+            _ => {}
+        }
+    }
+    Ok(memories)
 }
 
-pub fn nrfjprog(task: &Task) -> Result<Plan, Failure> {
-    const WORDS: Words = Words {
-        serial: "--snr",
-        recover: &["--recover"],
-        erase: &["--eraseall"],
-        reset: &["--reset"],
-        pin_reset: &["--pinreset"],
-        program: |step, hex, (internal, external), domain, options| {
+fn nrfjprog(tool: Step, part: &Part, action: Action, is_network: bool) -> Step {
+    let step = match action {
+        Action::Recover => tool.args(["--recover"]),
+        Action::EnablePinReset => tool.args(["--pinresetenable"]),
+        Action::PinReset => tool.args(["--pinreset"]),
+        Action::SoftReset => tool.args(["--reset"]),
+        Action::Write {
+            hex,
+            internal,
+            has_uicr,
+            external,
+            external_config,
+        } => {
             let internal = match internal {
                 Erase::None => None,
+                Erase::Touched if has_uicr => Some("--sectoranduicrerase"),
                 Erase::Touched => Some("--sectorerase"),
                 Erase::All => Some("--chiperase"),
             };
-            // nrfjprog refuses these for a chip without QSPI.
-            let external = options
-                .has("--ext-erase-mode")
-                .then_some(external)
-                .and_then(|mode| match mode {
-                    Erase::None => None,
-                    Erase::Touched => Some("--qspisectorerase"),
-                    Erase::All => Some("--qspichiperase"),
-                });
-            let step = step
-                .args(["--program", hex])
-                .args(internal)
-                .args(external)
-                .args(["--verify"]);
-            options.get("--qspiini").iter().fold(step, |step, file| {
-                step.args(["--qspiini"])
-                    .path(&domain.relocated(file.as_ref()))
-            })
-        },
+            let external = external.and_then(|mode| match mode {
+                Erase::None => None,
+                Erase::Touched => Some("--qspisectorerase"),
+                Erase::All => Some("--qspichiperase"),
+            });
+            let step = (tool.args(["--program"]).path(hex))
+                .args(internal.into_iter().chain(external).chain(["--verify"]));
+            (external_config.iter()).fold(step, |step, file| step.args(["--qspiini"]).path(file))
+        }
     };
-    plan(task, "nrfjprog", &WORDS, |step, core| {
-        let coprocessor = core.is_network.then_some(["--coprocessor", "CP_NETWORK"]);
-        step.args(core.options.as_option("--nrf-family", "-f"))
-            .args(coprocessor.into_iter().flatten())
-    })
+    step.args(part.options.as_option("--nrf-family", "-f"))
+        .args(
+            ["--coprocessor", "CP_NETWORK"]
+                .iter()
+                .filter(|_| is_network),
+        )
 }
 
-pub fn nrfutil(task: &Task) -> Result<Plan, Failure> {
-    const WORDS: Words = Words {
-        serial: "--serial-number",
-        recover: &["device", "recover"],
-        erase: &["device", "erase"],
-        reset: &["device", "reset"],
-        pin_reset: &["device", "reset", "--reset-kind", "RESET_PIN"],
-        program: |step, hex, (internal, external), domain, options| {
-            let name = |mode| match mode {
-                Erase::None => "ERASE_NONE",
-                Erase::Touched => "ERASE_RANGES_TOUCHED_BY_FIRMWARE",
-                Erase::All => "ERASE_ALL",
-            };
-            let has_external =
-                options.has("--ext-erase-mode") || options.has("--ext-mem-config-file");
-            let external = if has_external {
-                format!(",ext_mem_erase_mode={}", name(external))
-            } else {
-                String::new()
-            };
-            let config = options.get("--ext-mem-config-file");
-            let step = config.iter().fold(step.args(["device"]), |step, file| {
-                step.args(["--x-ext-mem-config-file"])
-                    .path(&domain.relocated(file.as_ref()))
+/// It reads the family from the chip.
+fn nrfutil(tool: Step, action: Action, is_network: bool) -> Step {
+    let tool = tool.args(["device"]);
+    let name = |mode| match mode {
+        Erase::None => "ERASE_NONE",
+        Erase::Touched => "ERASE_RANGES_TOUCHED_BY_FIRMWARE",
+        Erase::All => "ERASE_ALL",
+    };
+    let step = match action {
+        Action::Recover => tool.args(["recover"]),
+        Action::EnablePinReset => tool.args(["pinreset-enable"]),
+        Action::PinReset => tool.args(["reset", "--reset-kind", "RESET_PIN"]),
+        Action::SoftReset => tool.args(["reset", "--reset-kind", "RESET_SYSTEM"]),
+        Action::Write {
+            hex,
+            internal,
+            external,
+            external_config,
+            ..
+        } => {
+            let external = external.map_or(String::new(), |mode| {
+                format!(",ext_mem_erase_mode={}", name(mode))
             });
             // Its default is to erase the whole chip.
-            step.args([
-                "program",
-                "--firmware",
-                hex,
-                "--options",
-                &format!(
-                    "chip_erase_mode={}{external},verify=VERIFY_READ",
-                    name(internal)
-                ),
-            ])
-        },
+            let options = format!(
+                "chip_erase_mode={}{external},verify=VERIFY_READ",
+                name(internal)
+            );
+            (external_config.iter())
+                .fold(tool, |step, file| {
+                    step.args(["--x-ext-mem-config-file"]).path(file)
+                })
+                .args(["program", "--firmware"])
+                .path(hex)
+                .args(["--options", &options])
+        }
     };
-    plan(task, "nrfutil", &WORDS, |step, core| {
-        step.args(
-            core.is_network
-                .then_some(["--core", "Network"])
-                .into_iter()
-                .flatten(),
-        )
-    })
+    step.args(["--core", "Network"].iter().filter(|_| is_network))
 }

@@ -1,28 +1,46 @@
 //! OpenOCD, which flashes and then holds the core until the console is ready.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
 
 use super::options::{Known, Options};
+use super::task::Part;
 use super::{Plan, Start, Step, Task, gate};
-use crate::image::{Domain, Format};
+use crate::image::Format;
 use crate::record::Failure;
 
 const KNOWN: Known = Known {
     runner: "openocd",
-    values: "--config --serial --cmd-pre-init --cmd-pre-init-flash --cmd-reset-halt --cmd-pre-load --cmd-erase --cmd-load --cmd-verify --cmd-post-verify --openocd --openocd-search --target-handle --file-type",
-    switches: "--use-elf --use-hex --verify --no-halt --no-init --no-targets --no-load --rtt-server",
+    program: "--openocd",
+    values: "--config --cmd-pre-init --cmd-pre-init-flash --cmd-reset-halt --cmd-pre-load --cmd-erase --cmd-load --cmd-verify --cmd-post-verify --openocd-search --file-type --flash-address",
+    switches: "--use-elf --use-hex --use-bin --verify --no-init",
 };
+
+/// Parallel instances would compete for these ports.
+pub const PORTS_OFF: [&str; 3] = [
+    "gdb_port disabled",
+    "tcl_port disabled",
+    "telnet_port disabled",
+];
+
+/// Commands by which a hardware map selects its board's adapter itself.
+pub const SELECTIONS: &[&str] = &["adapter serial", "_serial ", "usb location"];
+
+/// `reset run` would let a halted core run for a moment before the reset, and `resume` alone
+/// would leave a second core halted.
+const RESUME_ALL: &str =
+    "foreach core [target names] {if {[$core curstate] eq {halted}} {targets $core; resume}}";
 
 pub fn plan(task: &Task) -> Result<Plan, Failure> {
     task.refuse_recover(KNOWN.runner)?;
     let (mut flash, mut start) = (Vec::new(), Start::ByFlasher);
-    let domains = task.each_domain(&KNOWN)?;
-    for (index, (domain, options, erases)) in domains.iter().enumerate() {
-        let (step, resume) = load(task, domain, options, *erases)?;
-        if index + 1 < domains.len() || task.rtt_block.is_some() {
+    let parts = task.parts(&KNOWN)?;
+    for (index, part) in parts.iter().enumerate() {
+        let (step, resume) = load(task, part)?;
+        if index + 1 < parts.len() || task.rtt_block.is_some() {
             flash.push(commands(step, ["shutdown"]));
         } else {
-            // `reset run` would let a halted core run for a moment before the reset.
             let hand_over = [
                 &format!("echo {}", gate::HELD),
                 "stdin gets",
@@ -36,12 +54,7 @@ pub fn plan(task: &Task) -> Result<Plan, Failure> {
             });
         }
     }
-    Ok(Plan {
-        flasher: KNOWN.runner.to_owned(),
-        flash,
-        start,
-        uses_port: false,
-    })
+    Ok(Plan::new(KNOWN.runner, flash, start))
 }
 
 fn commands<S: AsRef<str>>(step: Step, commands: impl IntoIterator<Item = S>) -> Step {
@@ -62,145 +75,150 @@ pub fn tcl(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
-/// Everything up to a halted core with the image in it, and the command that starts that image.
-fn load(
-    task: &Task,
-    domain: &Domain,
-    options: &Options,
-    erases: bool,
-) -> Result<(Step, String), Failure> {
-    let halt = options.get("--cmd-reset-halt").unwrap_or("reset init");
-    let mut step = commands(
-        connect(task, domain, options)?,
-        options.all("--cmd-pre-load").chain([halt]),
-    );
-    if erases {
-        let given: Vec<_> = options.all("--cmd-erase").collect();
-        step = commands(
-            step,
-            if given.is_empty() {
-                vec!["flash erase_sector 0 0 last"]
-            } else {
-                given
-            },
-        );
+fn stated_format(options: &Options) -> Result<Option<Format>, Failure> {
+    let formats = [
+        ("hex", Format::Hex),
+        ("bin", Format::Bin),
+        ("elf", Format::Elf),
+    ];
+    match options.last_of(&["--use-hex", "--use-bin", "--use-elf", "--file-type"]) {
+        Some("--use-hex") => Ok(Some(Format::Hex)),
+        Some("--use-bin") => Ok(Some(Format::Bin)),
+        Some("--use-elf") => Ok(Some(Format::Elf)),
+        _ => options.choice("--file-type", &formats),
     }
-    let into_ram = match options.get("--file-type") {
-        None | Some("hex") => options.has("--use-elf"),
-        Some("elf") => true,
-        Some(other) => {
-            return Err(Failure::usage(format!(
-                "OpenOCD's `--file-type={other}` is not supported\nhint: use `--runner west:openocd`"
-            )));
-        }
-    };
-    let (format, file) = domain.file(if into_ram {
-        &[Format::Elf]
-    } else {
-        &[Format::Hex, Format::Elf, Format::Bin]
-    })?;
-    let file = tcl(&file.to_string_lossy())
-        + &task
-            .bin_address(domain, format)?
-            .map_or(String::new(), |address| format!(" {address:#x}"));
-    if into_ram {
-        let entry = task.image.elf.as_ref().map_or(0, |elf| elf.entry);
-        let loaded = commands(
-            step,
-            [format!("load_image {file}"), format!("verify_image {file}")],
-        );
-        return Ok((
-            commands(loaded, options.all("--cmd-post-verify")),
-            format!("resume {entry:#x}"),
-        ));
-    }
-    let write = format!(
-        "{} {file}",
-        options
-            .get("--cmd-load")
-            .unwrap_or("flash write_image erase")
-    );
-    let verify = format!(
-        "{} {file}",
-        options.get("--cmd-verify").unwrap_or("verify_image")
-    );
-    let verified = commands(step, [&write, halt, &verify]);
-    Ok((
-        commands(
-            verified,
-            options.all("--cmd-post-verify").chain(["reset halt"]),
-        ),
-        "resume".to_owned(),
-    ))
 }
 
-fn connect(task: &Task, domain: &Domain, options: &Options) -> Result<Step, Failure> {
-    let mut step = Step::new(task.program(KNOWN.runner, options.get("--openocd").map(Path::new))?);
-    let support = domain.board_dir.as_ref().map(|dir| dir.join("support"));
-    let mut configs: Vec<_> = options
-        .all("--config")
-        .map(|config| domain.relocated(config.as_ref()))
+/// The file, and a `.bin` file's address, as the arguments of a Tcl command.
+fn file_words(task: &Task, part: &Part, format: Option<Format>) -> Result<String, Failure> {
+    let is_overridden = task.stated_address(part.domain).is_some();
+    let (path, address) = match (format, part.options.get("--flash-address")) {
+        (Some(Format::Bin), Some(address)) if !is_overridden => {
+            (part.domain.named(Format::Bin)?, Some(tcl(address)))
+        }
+        (Some(Format::Elf), _) => (part.domain.named(Format::Elf)?, None),
+        _ => {
+            let any = [Format::Hex, Format::Elf, Format::Bin];
+            let formats = format.as_ref().map_or(&any[..], std::slice::from_ref);
+            let file = task.file(part.domain, formats)?;
+            (file.path, file.hex_address())
+        }
+    };
+    let words: Vec<_> = std::iter::once(tcl(&path.to_string_lossy()))
+        .chain(address)
         .collect();
+    Ok(words.join(" "))
+}
+
+/// Everything up to a halted core with the image in it, and the command that starts that image.
+fn load(task: &Task, part: &Part) -> Result<(Step, String), Failure> {
+    let options = &part.options;
+    let or = |name: &str, default| options.get(name).unwrap_or(default);
+    let halt = or("--cmd-reset-halt", "reset init");
+    let mut step = commands(
+        connect(task, part)?,
+        options.all("--cmd-pre-load").chain([halt]),
+    );
+    if part.erases {
+        let first_bank = (!options.has("--cmd-erase")).then_some("flash erase_sector 0 0 last");
+        step = commands(step, options.all("--cmd-erase").chain(first_bank));
+    }
+    let format = stated_format(options)?;
+    let file = file_words(task, part, format)?;
+
+    // As in west, asking for the ELF file means loading it into RAM, where a reset would lose it.
+    if format == Some(Format::Elf) {
+        let is_alone = task.domains.len() == 1 && task.rtt_block.is_none();
+        let elf = task
+            .image
+            .elf
+            .as_ref()
+            .filter(|_| is_alone)
+            .ok_or_else(|| {
+                KNOWN.refuse(
+                    "--file-type=elf",
+                    "needs a single ELF image, and a console other than RTT",
+                )
+            })?;
+        step = commands(step, [format!("load_image {file}")]);
+        if options.has("--verify") {
+            step = commands(step, [format!("verify_image {file}")]);
+            step = commands(step, options.all("--cmd-post-verify"));
+        }
+        return Ok((step, format!("resume {:#x}", elf.entry)));
+    }
+    let write = or("--cmd-load", "flash write_image erase");
+    step = commands(step, [format!("{write} {file}")]);
+    if options.has("--verify") {
+        let verify = format!("{} {file}", or("--cmd-verify", "verify_image"));
+        step = commands(step, [halt, &verify]);
+    }
+    let finish = options.all("--cmd-post-verify").chain(["reset halt"]);
+    Ok((commands(step, finish), RESUME_ALL.to_owned()))
+}
+
+fn configs(part: &Part, has_commands: bool) -> Result<Vec<PathBuf>, Failure> {
+    let given = part.options.all("--config");
+    let mut configs: Vec<_> = given.map(|config| part.relocated(config).into()).collect();
     if configs.is_empty() {
-        configs.extend(
-            support
-                .iter()
-                .map(|dir| dir.join("openocd.cfg"))
-                .filter(|config| config.exists() || !options.has("--cmd-pre-init")),
-        );
+        // A board that is set up by commands need not have the file.
+        let default = part.domain.support_file("openocd.cfg");
+        configs.extend(default.filter(|config| config.exists() || !has_commands));
     }
     // A relative name is for OpenOCD to find among its own scripts.
-    if let Some(missing) = configs
-        .iter()
-        .find(|config| config.is_absolute() && !config.exists())
-    {
-        let hint = "hint: copy the board's directory into the build directory, set ZEPHYR_BASE, or give `--config=FILE` in the map's runner_params";
-        return Err(Failure::usage(format!(
-            "OpenOCD's configuration {} is missing\n{hint}",
+    let is_missing = |config: &&PathBuf| config.is_absolute() && !config.exists();
+    let give = "give `--config=FILE` with --runner-arg or in the map's runner_params";
+    match configs.iter().find(is_missing) {
+        Some(missing) => Err(Failure::usage(format!(
+            "OpenOCD's configuration {} is missing\nhint: copy the board's directory into the build directory, set ZEPHYR_BASE, or {give}",
             missing.display()
-        )));
+        ))),
+        None if configs.is_empty() && !has_commands => Err(Failure::usage(format!(
+            "openocd has no configuration for this board\nhint: {give}"
+        ))),
+        None => Ok(configs),
     }
-    let config_dirs = configs
-        .iter()
-        .filter_map(|config| config.parent())
-        .map(Path::to_owned);
-    let searched = config_dirs
-        .chain(support)
-        .chain(domain.openocd_search.clone())
-        .chain(options.all("--openocd-search").map(Into::into));
-    for dir in searched
-        .filter(|dir| dir.is_dir())
-        .collect::<indexmap::IndexSet<_>>()
-    {
-        step = step.args(["-s"]).path(&dir);
-    }
+}
 
-    // Instances would compete for these ports. Few board files heed Zephyr's serial variable.
-    let serial = tcl(task.serial(KNOWN.runner)?);
-    step = commands(
-        step,
-        [
-            "gdb_port disabled",
-            "tcl_port disabled",
-            "telnet_port disabled",
-        ],
-    );
-    step = commands(
-        step,
-        [
-            format!("set _ZEPHYR_BOARD_SERIAL {serial}"),
-            format!("adapter serial {serial}"),
-        ],
-    );
-    step = configs
-        .iter()
-        .fold(step, |step, config| step.args(["-f"]).path(config))
-        .args(options.words("--tool-opt")?);
-    let before_init = options
-        .all("--cmd-pre-init")
-        .chain(options.all("--cmd-pre-init-flash"));
+fn connect(task: &Task, part: &Part) -> Result<Step, Failure> {
+    let options = &part.options;
+    let mut step = task.tool(options)?;
+    let before_init = match options.has("--cmd-pre-init-flash") {
+        true => "--cmd-pre-init-flash",
+        false => "--cmd-pre-init",
+    };
+    let configs = configs(part, options.has(before_init))?;
+    let stated_dirs = options.all("--openocd-search");
+    let searched = (part.domain.support_file("").into_iter())
+        .chain(
+            configs
+                .iter()
+                .filter_map(|config| config.parent().map(Path::to_owned)),
+        )
+        .chain(part.domain.openocd_search.clone())
+        .chain(stated_dirs.map(|dir| part.relocated(dir).into()));
+    for dir in searched.filter(|dir| dir.is_dir()).collect::<IndexSet<_>>() {
+        step = step.args(["-s"]).path(dir.components().as_path());
+    }
+    step = commands(step, PORTS_OFF);
+
+    // Few board files heed Zephyr's variable. The serial number is given before them, since
+    // they may call `init`, and again after them, since they may name another.
+    let select = (!task.user_says(SELECTIONS)).then_some("adapter serial $_ZEPHYR_BOARD_SERIAL");
+    if let Some(select) = select {
+        let serial = tcl(task.serial(KNOWN.runner)?);
+        step = commands(
+            step,
+            [&format!("set _ZEPHYR_BOARD_SERIAL {serial}"), select],
+        );
+    }
+    for config in &configs {
+        step = step.args(["-f"]).path(config);
+    }
+    step = commands(step.args(part.tool_words()?), options.all(before_init));
+    step = commands(step, select.map(|select| format!("catch {{{select}}}")));
     Ok(commands(
         step,
-        before_init.chain((!options.has("--no-init")).then_some("init")),
+        (!options.has("--no-init")).then_some("init"),
     ))
 }

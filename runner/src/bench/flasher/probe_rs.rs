@@ -1,55 +1,62 @@
 //! The built-in flasher.
 
+use probe_rs::config::Registry;
+
 use super::options::{Known, Options};
 use super::{Plan, Start, Step, Task};
-use crate::bench::probe::{Boot, ImageFile, Request};
+use crate::bench::fault;
+use crate::bench::probe::{Boot, ImageFile, Request, chip};
 use crate::image::Format;
 use crate::record::Failure;
 
 const KNOWN: Known = Known {
     runner: "probe-rs",
-    values: "--chip --protocol --speed --probe-rs",
+    // Neither matters: no program is run, and what is written is always verified.
+    program: "--probe-rs",
+    values: "--chip --protocol --speed",
     switches: "--connect-under-reset --verify",
 };
 
 pub fn plan(task: &Task) -> Result<Plan, Failure> {
-    let mut boot = boot(task, &task.options(task.main(), &KNOWN)?)?;
-    for (domain, options, erases) in task.each_domain(&KNOWN)? {
-        if let Some(option) = options.get("--tool-opt") {
-            return Err(Failure::usage(format!(
-                "the built-in probe-rs cannot take `--tool-opt={option}`\nhint: use `--runner west:probe-rs`"
-            )));
-        }
+    let mut boot = boot(task, task.main_part(&KNOWN)?.options)?;
+    for part in task.parts(&KNOWN)? {
         // A .bin comes last, since it alone does not say where it belongs.
-        let (format, path) = domain.file(&[Format::Hex, Format::Elf, Format::Bin])?;
+        let file = task.file(part.domain, &[Format::Hex, Format::Elf, Format::Bin])?;
         boot.images.push(ImageFile {
-            path: path.to_owned(),
-            format,
-            address: task.bin_address(domain, format)?,
+            path: file.path.to_owned(),
+            format: file.format,
+            address: file.address,
         });
-        boot.erase |= erases;
+        boot.erase |= part.erases;
     }
     (boot.recover, boot.always) = (task.board.flashing.recover, task.board.flashing.always);
-    Ok(Plan {
-        flasher: KNOWN.runner.to_owned(),
-        flash: Vec::new(),
-        start: Start::Gate(step(boot)?),
-        uses_port: false,
-    })
+    Ok(Plan::new(
+        KNOWN.runner,
+        Vec::new(),
+        Start::Gate(step(boot)?),
+    ))
 }
 
-/// Resets the board and reads RTT, after another tool has flashed it.
+/// Takes the place of a runner whose program is missing, if the chip is certain.
+pub fn step_in_for(task: &Task, runner: &str) -> Result<Plan, Failure> {
+    let names = chip_names(task, &task.main_part(&KNOWN)?.options);
+    match (
+        task.program(runner),
+        chip::resolve(&Registry::from_builtin_families(), &names),
+    ) {
+        (Err(missing), Err(uncertain)) => Err(fault(format!(
+            "{}; probe-rs cannot step in, since {}\n{}",
+            missing.message, uncertain.message, uncertain.detail
+        ))
+        .with_detail(missing.detail)),
+        _ => plan(task),
+    }
+}
+
+/// Resets the board and reads RTT, after another tool has flashed it. The user's arguments are that tool's.
 pub fn start_only(task: &Task) -> Result<Step, Failure> {
-    step(boot(
-        task,
-        &Options::parse(
-            &KNOWN,
-            task.main()
-                .args
-                .get(KNOWN.runner)
-                .map_or(&[], Vec::as_slice),
-        )?,
-    )?)
+    let defaults = task.default_arguments(task.main(), KNOWN.runner);
+    step(boot(task, Options::parse(&KNOWN, &defaults, &[])?)?)
 }
 
 fn step(boot: Boot) -> Result<Step, Failure> {
@@ -59,19 +66,20 @@ fn step(boot: Boot) -> Result<Step, Failure> {
     })
 }
 
-fn boot(task: &Task, options: &Options) -> Result<Boot, Failure> {
+fn boot(task: &Task, mut options: Options) -> Result<Boot, Failure> {
+    // The tool's options have the same names as the runner's.
+    options.add(&options.words("--tool-opt")?)?;
     let speed = |text: &str| {
-        text.parse()
-            .map_err(|_| Failure::usage(format!("`--speed={text}` is not a number of kHz")))
+        let refuse = |_| KNOWN.refuse(&format!("--speed={text}"), "is not a number of kHz");
+        text.parse().map_err(refuse)
     };
+    let probe = task.board.probe.as_deref();
     Ok(Boot {
-        probe: task
-            .board
-            .probe
-            .clone()
-            .map_or_else(|| task.serial(KNOWN.runner).map(str::to_owned), Ok)?,
-        chip_names: chip_names(task, options),
-        jtag: options.get("--protocol") == Some("jtag"),
+        probe: probe
+            .map_or_else(|| task.serial(KNOWN.runner), Ok)?
+            .to_owned(),
+        chip_names: chip_names(task, &options),
+        jtag: options.choice("--protocol", &[("swd", false), ("jtag", true)])? == Some(true),
         speed_khz: options.get("--speed").map(speed).transpose()?,
         under_reset: options.has("--connect-under-reset"),
         rtt_block: task.rtt_block,
@@ -81,36 +89,28 @@ fn boot(task: &Task, options: &Options) -> Result<Boot, Failure> {
 
 /// A chip that was named is the only candidate. Otherwise the other runners' names for it are tried.
 fn chip_names(task: &Task, options: &Options) -> Vec<String> {
-    if let Some(named) = task
-        .board
-        .flashing
-        .chip
-        .as_deref()
+    let named = (task.board.flashing.chip.as_deref())
+        .or(options.users("--chip"))
         .or(task.settings.default_chip.as_deref())
-        .or(options.get("--chip"))
-    {
+        .or(options.get("--chip"));
+    if let Some(named) = named {
         return vec![named.to_owned()];
     }
     let value = |runner: &str, option: &str| {
-        let arguments = [
-            task.main().args.get(runner).cloned().unwrap_or_default(),
-            task.extra_arguments(runner),
-        ]
-        .concat();
-        let mut words = arguments
+        let mut arguments = task.default_arguments(task.main(), runner);
+        arguments.extend_from_slice(&task.board.flashing.runner_params);
+        let words: Vec<_> = arguments
             .iter()
-            .flat_map(|argument| argument.splitn(2, '='))
-            .skip_while(|word| *word != option);
-        words.nth(1).map(str::to_owned)
+            .flat_map(|word| word.splitn(2, '='))
+            .collect();
+        let last = words.windows(2).rfind(|pair| pair[0] == option);
+        last.map(|pair| pair[1].to_owned())
     };
-    let soc = task
-        .main()
-        .config
-        .get("SOC")
-        .filter(|soc| !soc.is_empty())
-        .map(str::to_owned);
-    [value("jlink", "--device"), value("pyocd", "--target"), soc]
-        .into_iter()
-        .flatten()
-        .collect()
+    let soc = task.main().config.get("SOC").filter(|soc| !soc.is_empty());
+    let names = [
+        value("jlink", "--device"),
+        value("pyocd", "--target"),
+        soc.map(str::to_owned),
+    ];
+    names.into_iter().flatten().collect()
 }

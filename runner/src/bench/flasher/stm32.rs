@@ -1,112 +1,104 @@
 //! STM32CubeProgrammer.
 
-use std::path::Path;
-
-use super::options::{Known, Options};
+use super::options::Known;
+use super::task::Part;
 use super::{Plan, Start, Step, Task};
 use crate::image::Format;
 use crate::record::Failure;
 
 const KNOWN: Known = Known {
     runner: "stm32cubeprogrammer",
-    values: "--port --frequency --reset-mode --conn-modifiers --cli --extload --download-address --download-modifiers --start-address --start-modifiers",
-    switches: "--use-elf",
+    program: "--cli",
+    values: "--port --frequency --reset-mode|--reset-type --conn-modifiers --extload --download-address --download-modifiers --start-address --start-modifiers",
+    switches: "--use-elf --no-reset",
 };
 
 pub fn plan(task: &Task) -> Result<Plan, Failure> {
     task.refuse_recover(KNOWN.runner)?;
     let mut flash = Vec::new();
-    for (domain, options, erases) in task.each_domain(&KNOWN)? {
-        let connected = connect(task, &options)?;
-        flash.extend(erases.then(|| connected.clone().args(["--erase", "all"])));
-        let stated = options.get("--download-address");
-        let (format, file) = domain.file(match (options.has("--use-elf"), stated) {
-            (true, _) => &[Format::Elf],
-            (false, Some(_)) => &[Format::Bin],
-            (false, None) => &[Format::Hex, Format::Bin, Format::Elf],
-        })?;
-        let address = match stated {
-            Some(stated) => Some(stated.to_owned()),
-            None => task
-                .bin_address(domain, format)?
-                .map(|address| format!("{address:#x}")),
-        };
-        flash.push(
-            connected
-                .args(["--download"])
-                .path(file)
-                .args(address)
-                .args(options.words("--download-modifiers")?)
-                .args(["--verify"]),
+    for part in task.parts(&KNOWN)? {
+        let connected = connect(task, &part)?;
+        flash.extend(
+            part.erases
+                .then(|| connected.clone().args(["--erase", "all"])),
         );
+        flash.push(download(task, &part, connected)?);
     }
-    let options = task.options(task.main(), &KNOWN)?;
-    let start = |step: Step| {
-        Ok::<_, Failure>(
-            step.args(["--start"])
-                .args(options.get("--start-address"))
-                .args(options.words("--start-modifiers")?),
-        )
-    };
+    let main = task.main_part(&KNOWN)?;
+    let options = &main.options;
+    let modifiers = options.words("--start-modifiers")?;
+    let start =
+        |step: Step| (step.args(["--start"]).args(options.get("--start-address"))).args(&modifiers);
     // Connecting again would reset the chip, and lose an image in RAM or leave a bootloader.
-    let must_start_at_once = options.has("--start-address")
-        || options.has("--start-modifiers")
-        || !is_by_probe(&options);
-    let start = match flash.pop_if(|_| must_start_at_once) {
+    let must_start_at_once =
+        options.has("--start-address") || !modifiers.is_empty() || !is_by_probe(&main);
+    let start = match flash.pop_if(|_| must_start_at_once && options.wants_reset()) {
         Some(last) => {
-            flash.push(start(last)?);
+            flash.push(start(last));
             Start::ByFlasher
         }
-        None => Start::Command(start(connect(task, &options)?)?),
+        None => main.start(Start::Command(start(connect(task, &main)?))),
     };
     Ok(Plan {
-        flasher: KNOWN.runner.to_owned(),
-        flash,
-        start,
-        uses_port: options
-            .get("--port")
-            .is_some_and(|port| port.starts_with('/')),
+        uses_port: port(&main).starts_with('/'),
+        ..Plan::new(KNOWN.runner, flash, start)
     })
 }
 
-fn is_by_probe(options: &Options) -> bool {
-    options
-        .get("--port")
-        .is_none_or(|port| ["swd", "jtag"].contains(&port.to_lowercase().as_str()))
+fn port<'a>(part: &'a Part) -> &'a str {
+    part.options.get("--port").unwrap_or("swd")
 }
 
-fn connect(task: &Task, options: &Options) -> Result<Step, Failure> {
-    let port = options.get("--port").unwrap_or("swd");
-    let mut connection = vec![format!("port={port}")];
-    connection.extend(options.get("--frequency").map(|khz| format!("freq={khz}")));
-    connection.extend(match options.get("--reset-mode") {
-        None => None,
-        Some("sw") => Some("reset=SWrst".to_owned()),
-        Some("hw") => Some("reset=HWrst".to_owned()),
-        Some("core") => Some("reset=Crst".to_owned()),
-        Some(other) => {
-            return Err(Failure::usage(format!(
-                "`--reset-mode={other}` is not sw, hw or core"
-            )));
-        }
-    });
-    connection.extend(options.get("--conn-modifiers").map(str::to_owned));
-    if !port.starts_with('/') {
-        connection.push(format!("sn={}", task.serial(KNOWN.runner)?));
+/// The other ports lead to the chip's own bootloader.
+fn is_by_probe(part: &Part) -> bool {
+    ["swd", "jtag"].contains(&port(part).to_lowercase().as_str())
+}
+
+fn download(task: &Task, part: &Part, connected: Step) -> Result<Step, Failure> {
+    let (domain, options) = (part.domain, &part.options);
+    let modifiers = options.words("--download-modifiers")?;
+    let built_address =
+        (options.get("--download-address")).filter(|_| task.stated_address(domain).is_none());
+    // Over USB, a modifier names the partition in place of an address.
+    let names_partition = port(part).starts_with("usb") && !modifiers.is_empty();
+    let (path, address) = if options.has("--use-elf") {
+        (domain.named(Format::Elf)?, None)
+    } else if built_address.is_some() || names_partition {
+        (domain.named(Format::Bin)?, built_address.map(str::to_owned))
+    } else {
+        let file = task.file(domain, &[Format::Hex, Format::Bin, Format::Elf])?;
+        (file.path, file.hex_address())
+    };
+    Ok((connected.args(["--download"]).path(path).args(address))
+        .args(modifiers)
+        .args(is_by_probe(part).then_some("--verify")))
+}
+
+fn connect(task: &Task, part: &Part) -> Result<Step, Failure> {
+    let options = &part.options;
+    let reset_modes = [
+        ("sw", "reset=SWrst"),
+        ("hw", "reset=HWrst"),
+        ("core", "reset=Crst"),
+    ];
+    let tool = task.tool(options)?;
+    let program = tool.program.canonicalize().unwrap_or(tool.program.clone());
+    let dir = program.with_file_name("");
+
+    let mut words = options.words("--conn-modifiers")?;
+    words.extend(part.tool_words()?);
+    let mut step = (tool.args(["--connect", &format!("port={}", port(part))]))
+        .args(options.get("--frequency").map(|khz| format!("freq={khz}")))
+        .args(options.choice("--reset-mode", &reset_modes)?);
+    // The map may select its board's probe itself; the build may not.
+    if is_by_probe(part) && !task.user_says(&["sn="]) {
+        words.retain(|word| !word.starts_with("sn="));
+        step = step.args([format!("sn={}", task.serial(KNOWN.runner)?)]);
     }
-    let program = task.program(KNOWN.runner, options.get("--cli").map(Path::new))?;
-    let dir = program
-        .canonicalize()
-        .unwrap_or(program.clone())
-        .with_file_name("");
-    let mut step = Step::new(program)
-        .args(["--connect"])
-        .args(connection)
-        .args(options.words("--tool-opt")?);
+    step = step.args(words);
     if let Some(loader) = options.get("--extload") {
-        step = step
-            .args(["-el"])
-            .path(&dir.join("ExternalLoader").join(loader));
+        let loader = dir.join("ExternalLoader").join(part.relocated(loader));
+        step = step.args(["-el"]).path(&loader);
     }
     Ok(Step {
         env: vec![("LD_LIBRARY_PATH", dir.join("../lib").into())],

@@ -1,6 +1,6 @@
 //! probe-rs, in a child process: its calls cannot be cancelled, so only a kill can end a hung one.
 
-mod chip;
+pub mod chip;
 mod rtt;
 mod watchdog;
 pub mod worker;

@@ -1,9 +1,12 @@
 //! twister's hardware map, with a few optional keys of our own.
 
+#[cfg(test)]
+mod tests;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_saphyr::Spanned;
 
 use super::board::{Board, DEFAULT_BAUD, Flashing, Port, Script, Scripts};
@@ -30,6 +33,7 @@ pub const OWN_KEYS: [&str; 9] = [
 #[serde(deny_unknown_fields)]
 pub struct Entry {
     pub connected: bool,
+    #[serde(deserialize_with = "text_or_null")]
     pub id: String,
     pub probe_id: Option<String>,
     pub platform: Platforms,
@@ -40,7 +44,9 @@ pub struct Entry {
     pub west_flash_cmd: Option<String>,
     pub serial: Option<String>,
     pub serial_pty: Option<String>,
+    #[serde(default, deserialize_with = "number")]
     pub baud: Option<u32>,
+    #[serde(default, deserialize_with = "number")]
     pub serial_baud: Option<u32>,
     pub fixtures: Option<Vec<String>>,
     pub run_with_fixture_only: Option<bool>,
@@ -49,6 +55,7 @@ pub struct Entry {
     pub post_script: Option<PathBuf>,
     pub failure_script: Option<PathBuf>,
     pub script_param: Option<ScriptTimeouts>,
+    #[serde(default, deserialize_with = "number")]
     pub flash_timeout: Option<u32>,
     pub flash_with_test: Option<bool>,
     pub flash_before: Option<bool>,
@@ -64,6 +71,18 @@ pub struct Entry {
     pub dtr: Option<bool>,
     pub rts: Option<bool>,
     pub rtt: Option<bool>,
+}
+
+/// In quotes or not.
+fn number<'de, D: Deserializer<'de>>(value: D) -> Result<Option<u32>, D::Error> {
+    let parse = |text: String| text.trim().replace('_', "").parse();
+    let number = Option::deserialize(value)?.map(parse).transpose();
+    number.map_err(|_| de::Error::custom("expected a whole number, 0 or more"))
+}
+
+/// A scan writes null for a board that has no serial number.
+fn text_or_null<'de, D: Deserializer<'de>>(value: D) -> Result<String, D::Error> {
+    Option::deserialize(value).map(Option::unwrap_or_default)
 }
 
 #[derive(Clone, Deserialize, Serialize)]
@@ -85,9 +104,13 @@ impl Default for Platforms {
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct ScriptTimeouts {
+    #[serde(default, deserialize_with = "number")]
     pre_script_timeout: Option<u32>,
+    #[serde(default, deserialize_with = "number")]
     post_flash_timeout: Option<u32>,
+    #[serde(default, deserialize_with = "number")]
     post_script_timeout: Option<u32>,
+    #[serde(default, deserialize_with = "number")]
     failure_script_timeout: Option<u32>,
 }
 
@@ -179,6 +202,9 @@ impl Entry {
         let baud = self.serial_baud.or(self.baud).unwrap_or(DEFAULT_BAUD);
         if baud == 0 {
             return Err("the baud rate is 0".to_owned());
+        }
+        if self.flash_timeout == Some(0) {
+            return Err("`flash_timeout` is 0; give a number of seconds".to_owned());
         }
         let serial = given(&self.serial)
             .map(|serial| Port::from_serial(&serial))
