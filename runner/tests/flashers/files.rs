@@ -193,3 +193,19 @@ fn paths_and_serial_numbers_stay_text() {
         ("jlink, with a quote", lab.refusal(&quoted, &[])),
     ]));
 }
+
+#[test]
+fn a_file_in_a_tools_option_is_sought_in_the_build() {
+    let lab = Lab::new();
+    let options = [
+        "--tool-opt=--pack=/gone/hal/a.pack",
+        "--tool-opt=--script=hal/b.py",
+        "--tool-opt=--dir=not/here",
+    ];
+    let build = lab.build(Build::of("pyocd").args(&options));
+    write(build.join("hal/a.pack"), "");
+    write(build.join("hal/b.py"), "");
+    let calls = lab.flash(&build, &[]);
+    let expected = " --pack=LAB/build/hal/a.pack --script=LAB/build/hal/b.py --dir=not/here ";
+    assert!(calls.contains(expected), "{calls}");
+}

@@ -43,14 +43,20 @@ impl ChosenFile<'_> {
 impl Part<'_> {
     /// `word` is a tool's argument, which may be or end in the path of a file that has moved.
     pub fn relocated(&self, word: &str) -> String {
-        let (option, path) = match word.split_once("=/") {
-            Some((option, _)) if !word.starts_with('/') => word.split_at(option.len() + 1),
-            _ => ("", word),
+        let value_at = word.find('=').filter(|at| !word[..*at].contains('/'));
+        let (option, value) = word.split_at(value_at.map_or(0, |at| at + 1));
+        let path = Path::new(value);
+        let found = match &self.domain.dir {
+            _ if path.is_absolute() => Some(self.domain.relocated(path)),
+            // Bazel keeps such a file inside the build directory.
+            Some(dir) if value.contains('/') && !path.exists() => {
+                Some(dir.join(path)).filter(|kept| kept.exists())
+            }
+            _ => None,
         };
-        match path.starts_with('/') {
-            true => format!("{option}{}", self.domain.relocated(path.as_ref()).display()),
-            false => word.to_owned(),
-        }
+        found.map_or(word.to_owned(), |path| {
+            format!("{option}{}", path.display())
+        })
     }
 
     pub fn tool_words(&self) -> Result<Vec<String>, Failure> {
