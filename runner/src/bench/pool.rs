@@ -46,53 +46,74 @@ pub async fn acquire(
         .flat_map(|index| keys[index].clone())
         .collect();
     let mut ticket = Ticket::take(dir, &wanted).map_err(|error| dir.error(error))?;
-    let mut terminals: HashMap<usize, (String, Instant)> = HashMap::new();
+    let is_ours: Vec<_> = request
+        .boards
+        .iter()
+        .map(|board| is_within_hold(dir, board))
+        .collect();
+    let mut terminal_seen_at: HashMap<usize, Instant> = HashMap::new();
     let mut has_said = false;
     loop {
         let claimed = ticket.claimed_by_others();
-        let mut obstacles = Vec::new();
-        for index in ranked(dir, request)? {
+        let is_our_turn = |index: &usize| {
+            let is_claimed = keys[*index]
+                .iter()
+                .any(|key| claimed.contains(key.as_str()));
+            let had_terminal = terminal_seen_at
+                .get(index)
+                .is_some_and(|at| at.elapsed() < PORT_POLL);
+            (is_ours[*index] || !is_claimed) && !had_terminal
+        };
+        let turns: Vec<_> = (0..keys.len()).filter(is_our_turn).collect();
+        // Those further back in the queue touch no board's files, so a long queue costs little.
+        let best_first = if turns.is_empty() {
+            Vec::new()
+        } else {
+            ranked(dir, request)?
+        };
+        for index in best_first.into_iter().filter(|index| turns.contains(index)) {
             let board = &request.boards[index];
-            let is_claimed = keys[index].iter().any(|key| claimed.contains(key.as_str()))
-                && !is_within_hold(dir, board);
-            let recent_terminal = terminals
-                .get(&index)
-                .filter(|(_, at)| at.elapsed() < PORT_POLL);
-            let taken = Lock::try_take(dir, board).map_err(|error| dir.error(error))?;
-            let obstacle = match (taken, recent_terminal) {
-                (Err(holder), _) => holder,
-                (Ok(_), _) if is_claimed => "promised to an earlier waiter".to_owned(),
-                (Ok(_), Some((terminal, _))) => terminal.clone(),
-                (Ok(lock), None) => {
-                    let terminal = (!request.takes_any_state).then(|| terminal_on(board));
-                    let Some(terminal) = terminal.flatten() else {
-                        lock.sign(request.purpose)
-                            .map_err(|error| dir.error(error))?;
-                        return Ok(Lease { index, lock });
-                    };
-                    terminals.insert(index, (terminal.clone(), Instant::now()));
-                    terminal
-                }
+            let Ok(lock) = Lock::try_take(dir, board).map_err(|error| dir.error(error))? else {
+                continue;
             };
-            obstacles.push(format!("board `{}` is {obstacle}", board.id));
+            if request.takes_any_state || terminal_on(board).is_none() {
+                lock.sign(request.purpose)
+                    .map_err(|error| dir.error(error))?;
+                return Ok(Lease { index, lock });
+            }
+            terminal_seen_at.insert(index, Instant::now());
         }
         if started.elapsed() >= request.timeout {
             let limit = humantime::format_duration(request.timeout);
             return Err(fault(format!(
                 "no board came free in {limit}\n{}\nhint: raise --lock-timeout, or add a board to the hardware map",
-                obstacles.join("\n")
+                obstacles(dir, request)?.join("\n")
             )));
         }
         if !has_said && started.elapsed() >= SAY_AFTER {
-            say(&format!(
-                "{} is waiting: {}",
-                request.purpose,
-                obstacles.join("; ")
-            ));
+            let obstacles = obstacles(dir, request)?.join("; ");
+            say(&format!("{} is waiting: {obstacles}", request.purpose));
             has_said = true;
         }
         sleep(POLL).await;
     }
+}
+
+fn obstacles(dir: &LockDir, request: &Request) -> Result<Vec<String>, Failure> {
+    let describe = |index: usize| {
+        let board = &request.boards[index];
+        let why = occupant(dir, board)?.unwrap_or("promised to an earlier waiter".to_owned());
+        Ok(format!("board `{}` is {why}", board.id))
+    };
+    ranked(dir, request)?.into_iter().map(describe).collect()
+}
+
+/// Who has the board or its port, as the end of a sentence.
+pub fn occupant(dir: &LockDir, board: &Board) -> Result<Option<String>, Failure> {
+    let holder = Lock::try_take(dir, board)
+        .map_err(|error| dir.error(error))?
+        .err();
+    Ok(holder.or_else(|| terminal_on(board)))
 }
 
 /// The boards worth waiting for, the best first.

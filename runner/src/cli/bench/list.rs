@@ -3,8 +3,7 @@
 use super::Inventory;
 use crate::bench::board::Board;
 use crate::bench::health::{Health, disabled};
-use crate::bench::locks::Lock;
-use crate::bench::pool::terminal_on;
+use crate::bench::pool::occupant;
 use crate::record::Failure;
 
 pub fn table(inventory: &Inventory) -> Result<String, Failure> {
@@ -57,10 +56,7 @@ pub fn table(inventory: &Inventory) -> Result<String, Failure> {
 
 fn state(inventory: &Inventory, board: &Board, health: &Health) -> Result<String, Failure> {
     let dir = &inventory.dir;
-    let holder = Lock::try_take(dir, board)
-        .map_err(|error| dir.error(error))?
-        .err()
-        .or_else(|| terminal_on(board));
+    let holder = occupant(dir, board)?;
     let sickness = health
         .is_sick()
         .then(|| format!("avoided after a fault: {}", health.last_fault));
