@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use super::breakpoints::Breakpoints;
 use super::flash::FlashBackup;
 use super::memory_map::{RAM, is_memory};
-use crate::host::read_available;
+use crate::host::{WaitSet, read_available};
 use crate::qemu::{Gdb, Qemu, Stop};
 use crate::{Error, Result};
 
@@ -105,7 +106,7 @@ impl Cpu {
 
     pub fn collect_output(&mut self) {
         let mut output = Vec::new();
-        read_available(&self.qemu.uart, &mut output);
+        read_available(&self.qemu.uart_output, &mut output);
         if !output.is_empty() {
             self.console.push(ConsoleEvent::Output(output));
         }
@@ -116,6 +117,16 @@ impl Cpu {
         match self.qemu.gdb.poll_stop()? {
             Some(stop) => self.carry_on_after(stop),
             None => Ok(()),
+        }
+    }
+
+    /// Waits a moment for the core to stop. A debugger that polls flat out would starve QEMU.
+    pub fn pause_while_running(&self) {
+        if self.state == CoreState::Running {
+            let mut set = WaitSet::default();
+            set.readable(&self.qemu.gdb);
+            set.until(Instant::now() + Duration::from_millis(2));
+            let _ = set.wait();
         }
     }
 

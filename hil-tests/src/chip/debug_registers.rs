@@ -89,6 +89,7 @@ impl DebugRegisters {
     }
 
     fn read_dhcsr(&self, cpu: &mut Cpu) -> u32 {
+        cpu.pause_while_running();
         let status = match cpu.state() {
             CoreState::Running => S_RETIRE_ST,
             CoreState::Halted => S_HALT | C_HALT,

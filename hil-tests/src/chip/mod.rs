@@ -42,7 +42,7 @@ impl Chip {
 
     pub fn wait_on<'fd>(&'fd self, set: &mut WaitSet<'fd>) {
         set.readable(&self.cpu.qemu.gdb);
-        set.readable(&self.cpu.qemu.uart);
+        set.readable(&self.cpu.qemu.uart_output);
     }
 
     /// Catches up with what the firmware has done.
@@ -134,7 +134,7 @@ impl Chip {
 
     /// What the firmware is too slow to take is lost, as in an overrun.
     pub fn type_on_console(&mut self, input: &[u8]) {
-        let _ = self.cpu.qemu.uart.write_all(input);
+        let _ = self.cpu.qemu.uart_input.write_all(input);
     }
 
     pub fn core_state(&self) -> CoreState {

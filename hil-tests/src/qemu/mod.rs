@@ -5,15 +5,15 @@ mod qmp;
 mod qtest;
 
 use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, PipeReader, PipeWriter};
 use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::time::Duration;
 
-use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::Signal;
@@ -32,8 +32,9 @@ pub struct Qemu {
     pub gdb: Gdb,
     pub bus: Qtest,
     pub monitor: Qmp,
-    /// Non-blocking.
-    pub uart: UnixStream,
+    /// Both are non-blocking.
+    pub uart_input: PipeWriter,
+    pub uart_output: PipeReader,
     _process: Process,
 }
 
@@ -69,26 +70,35 @@ impl Qemu {
         let gdb = channel("gdb", ["-gdb", "chardev:gdb"])?;
         let bus = channel("bus", ["-object", "qtest,id=qtest,chardev=bus,log=none"])?;
         let monitor = channel("qmp", ["-mon", "chardev=qmp,mode=control"])?;
-        let uart = channel("uart", ["-serial", "chardev:uart"])?;
-        uart.set_nonblocking(true)?;
+        // A socket would be full after a few hundred single bytes, and Zephyr's driver then drops one.
+        let ((stdin, uart_input), (uart_output, stdout)) = (io::pipe()?, io::pipe()?);
+        fcntl(&uart_input, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+        fcntl(&uart_output, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
+        command.args([
+            "-chardev",
+            "stdio,id=uart,signal=off",
+            "-serial",
+            "chardev:uart",
+        ]);
 
         // In a group of its own, QEMU does not get the Ctrl-C that is meant for the bench.
         command
             .process_group(0)
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
+            .stdin(stdin)
+            .stdout(stdout)
             .stderr(log);
         prepare_child(
             &mut command,
             far_ends.iter().map(AsRawFd::as_raw_fd).collect(),
         );
         let process = Process(command.spawn()?);
-        drop(far_ends);
+        drop((command, far_ends));
         Ok(Self {
             monitor: Qmp::new(monitor)?,
             gdb: Gdb::new(gdb)?,
             bus: Qtest::new(bus),
-            uart,
+            uart_input,
+            uart_output,
             _process: process,
         })
     }
