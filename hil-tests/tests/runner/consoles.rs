@@ -160,3 +160,16 @@ fn a_port_that_stays_away_during_a_test_is_a_bench_fault_and_no_timeout() {
     let entries = "test_read_at_room_temperature=pass, test_read_without_power=bench, test_subzero_reading=not run";
     running.finish().is(3, entries).says("is unplugged");
 }
+
+#[test]
+fn a_fault_behind_a_timestamp_after_the_verdict_withdraws_the_pass() {
+    let lab = Lab::new(1);
+    let running = lab
+        .run(&*PASSING)
+        .args("--verbose --quiet-period 3s")
+        .spawn();
+    running.wait_until_it_says("PROJECT EXECUTION SUCCESSFUL");
+    let fault = b"[00:00:01.000,000] <err> os: >>> ZEPHYR FATAL ERROR 4: Kernel panic on CPU 0\r\n";
+    lab.board().write_stale_uart_bytes(fault);
+    assert_eq!(running.finish().says("after the verdict").code, Some(1));
+}

@@ -241,6 +241,7 @@ fn two_users_share_a_board() {
     for (name, build) in [("passing.elf", &PASSING), ("hanging.elf", &HANGING)] {
         fs::copy(build.join("zephyr/zephyr.elf"), lab.path(name)).unwrap();
     }
+    fs::copy(lab.path("map.yaml"), lab.path("pty.yaml")).unwrap();
     let tcp = format!("tcp://{}", lab.board().uart_tcp_address());
     lab.write_map(
         &lab.read("map.yaml")
@@ -282,5 +283,19 @@ fn two_users_share_a_board() {
             .finish()
             .says(" 2 ")
             .says("free");
+
+        // Only its lock on the port shows another user's terminal program.
+        let script = lab.script(
+            "terminal",
+            "exec flock b-1/uart sh -c 'echo > opened; read line'",
+        );
+        let _ = fs::remove_file(lab.path("opened"));
+        let mut terminal = Command::new(script).stdin(Stdio::piped()).spawn().unwrap();
+        lab.wait_for_line_in("opened");
+        let list = as_user(60002, "bench").args("list --hardware-map");
+        list.arg(lab.path("pty.yaml"))
+            .finish()
+            .says("in use: flock (pid ");
+        terminal.wait().unwrap();
     }
 }
