@@ -1,14 +1,17 @@
 //! Runs Zephyr test images and judges their consoles.
 //!
 //! ```text
-//! image --> plan --> target --> judge --> record --> report
-//! (what)    (which)  (where)    (pure)    (one truth)
+//! inputs --> image --> plan --> target --> judge --> record --> report
+//!            (what)    (which)  (where)    (pure)    (one truth)
 //! ```
 
 mod bench;
 pub mod catalog;
 pub mod cli;
+mod debug;
 mod image;
+mod inputs;
+mod json;
 pub mod judge;
 mod os;
 mod plan;

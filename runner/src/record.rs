@@ -33,6 +33,10 @@ pub struct ImageResult {
     pub sha256: Option<String>,
     /// Which physical board ran it.
     pub board_id: Option<String>,
+    /// False for an image that was skipped, quarantined or not built.
+    pub was_started: bool,
+    /// Cases were chosen by breakpoints.
+    pub used_breakpoints: bool,
     /// None unless it needed a board.
     pub bench: Option<BenchUse>,
     /// The raw console, relative to the record.
@@ -74,6 +78,16 @@ pub struct CaseResult {
     pub output: String,
     /// For a failure of the firmware, the shell command that runs it again.
     pub rerun: Option<String>,
+    /// How it failed in the attempts before this one. With a pass, they make it flaky.
+    pub earlier_failures: Vec<EarlierFailure>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EarlierFailure {
+    #[serde(flatten)]
+    pub failure: Failure,
+    pub output: String,
+    pub board_id: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,7 +96,21 @@ pub enum Status {
     Passed,
     Skipped { reason: String },
     NotRun { reason: String },
+    Quarantined { reason: String },
     Failed(Failure),
+}
+
+impl Status {
+    /// Empty for a pass.
+    pub fn reason(&self) -> &str {
+        match self {
+            Self::Passed => "",
+            Self::Skipped { reason } | Self::NotRun { reason } | Self::Quarantined { reason } => {
+                reason
+            }
+            Self::Failed(failure) => &failure.message,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -104,6 +132,7 @@ pub enum FailureKind {
     Exit,
     Incomplete,
     WrongImage,
+    Build,
     Usage,
     Bench,
     NoTests,
@@ -121,6 +150,7 @@ impl FailureKind {
             Self::Exit => "exit",
             Self::Incomplete => "incomplete",
             Self::WrongImage => "wrong_image",
+            Self::Build => "build",
             Self::Usage => "usage",
             Self::Bench => "bench",
             Self::NoTests => "no_tests",
@@ -155,6 +185,12 @@ impl Failure {
         Self::new(FailureKind::Usage, text)
     }
 
+    /// Whether running the same image again could show it, or not show it.
+    pub fn is_the_firmwares(&self) -> bool {
+        self.kind.exit_code() == 1
+            && !matches!(self.kind, FailureKind::Build | FailureKind::Interrupted)
+    }
+
     pub fn with_detail(mut self, line: impl Display) -> Self {
         let separator = if self.detail.is_empty() { "" } else { "\n" };
         self.detail = format!("{}{separator}{line}", self.detail);
@@ -171,6 +207,7 @@ impl CaseResult {
             duration: Duration::ZERO,
             output: String::new(),
             rerun: None,
+            earlier_failures: Vec::new(),
         }
     }
 
@@ -194,6 +231,10 @@ impl CaseResult {
             Status::Failed(failure) => Some(failure),
             _ => None,
         }
+    }
+
+    pub fn is_flaky(&self) -> bool {
+        self.failure().is_none() && !self.earlier_failures.is_empty()
     }
 
     pub fn is_case(&self) -> bool {

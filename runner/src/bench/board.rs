@@ -202,7 +202,7 @@ impl Board {
 }
 
 /// Either side may leave out the revision or the qualifiers, or use the names from before Zephyr 3.7.
-fn same_platform(a: &str, b: &str) -> bool {
+pub fn same_platform(a: &str, b: &str) -> bool {
     fn parts(target: &str) -> (&str, Option<&str>, Option<&str>) {
         let (name, qualifiers) = target
             .split_once('/')

@@ -46,7 +46,7 @@ pub struct Hardware {
     /// Read the console over RTT [default: when the image has no other]
     #[arg(long)]
     rtt: bool,
-    /// Use only a board that has this fixture
+    /// Use only a board that has this fixture; for a simulator, offer it
     #[arg(long, value_name = "NAME")]
     fixture: Vec<String>,
     /// How long a board may stay silent after it is started

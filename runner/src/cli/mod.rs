@@ -3,9 +3,13 @@
 mod args;
 mod bazel;
 mod bench;
-mod commands;
+mod bundle;
 mod hardware_args;
+mod list;
+mod replay;
 mod results;
+mod run;
+mod selection;
 
 use std::process::ExitCode;
 
@@ -14,6 +18,7 @@ use clap::Parser;
 use self::args::{Cli, Command, Reporting};
 use self::bazel::Bazel;
 use self::results::report_on;
+use crate::plan::FailedBefore;
 use crate::record::Failure;
 use crate::report::terminal::Terminal;
 
@@ -58,11 +63,22 @@ async fn dispatch() -> u8 {
     };
     match command {
         Command::Run(args) => {
+            // Before --out, which may be the same directory, is cleared.
+            let failed_before = match args
+                .flakiness
+                .rerun_failed
+                .as_deref()
+                .map(FailedBefore::read)
+                .transpose()
+            {
+                Ok(failed_before) => failed_before,
+                Err(failure) => return report(failure),
+            };
             report_on(
                 &args.reporting,
-                &args.selection.paths,
+                &args.selection.images.paths,
                 &bazel,
-                async |context| commands::run(&args, &bazel, context).await,
+                async |context| run::run(&args, failed_before, &bazel, context).await,
             )
             .await
         }
@@ -71,13 +87,14 @@ async fn dispatch() -> u8 {
                 .chain(args.elf.clone())
                 .collect();
             report_on(&args.reporting, &inputs, &bazel, async |context| {
-                commands::replay(&args, context).await
+                replay::replay(&args, context).await
             })
             .await
         }
-        Command::List(selection) => commands::list(&selection, &terminal)
+        Command::List(selection) => list::list(&selection, &terminal)
             .await
             .map_or_else(report, |()| 0),
+        Command::Bundle(args) => bundle::bundle(&args, &terminal).map_or_else(report, |()| 0),
         Command::Bench(command) => bench::run(command, &terminal).await.unwrap_or_else(report),
         Command::ProbeWorker { request } => crate::bench::probe::worker::serve(&request),
     }

@@ -48,7 +48,6 @@ pub async fn report_on(
             .map(|dir| ResultFile::record(dir, inputs))
             .transpose()?;
         let options = Options {
-            source_root: reporting.source_root.clone(),
             out_dir,
             ..Options::default()
         };

@@ -6,9 +6,12 @@ use std::path::Path;
 
 /// Keeping all of a build's options would cost 50 kB an image.
 const KEPT: &[&str] = &[
+    "ARCH",
     "BIG_ENDIAN",
     "BOARD",
     "BOARD_TARGET",
+    "COVERAGE_DUMP",
+    "COVERAGE_GCOV",
     "EEPROM_SIMULATOR",
     "FAKE_ENTROPY_NATIVE_POSIX",
     "FAKE_ENTROPY_NATIVE_SIM",
@@ -16,6 +19,8 @@ const KEPT: &[&str] = &[
     "FLASH_LOAD_OFFSET",
     "FLASH_SIMULATOR",
     "HAS_FLASH_LOAD_OFFSET",
+    "LTO",
+    "QEMU_TARGET",
     "RTT_CONSOLE",
     "SOC",
     "UART_CONSOLE",

@@ -315,7 +315,7 @@ fn is_same_place(a: &Path, b: &Path) -> bool {
 }
 
 /// The longest ending of `path` that exists under `root`.
-fn find_under(root: &Path, path: &Path) -> Option<PathBuf> {
+pub fn find_under(root: &Path, path: &Path) -> Option<PathBuf> {
     let parts: Vec<_> = path
         .iter()
         .filter(|part| *part != "/" && *part != "..")

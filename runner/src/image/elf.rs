@@ -1,17 +1,13 @@
 //! What an ELF file says about the tests in it.
 
-use std::collections::HashMap;
-use std::ffi::CStr;
 use std::path::PathBuf;
 
 use memchr::memmem;
-use object::{Architecture, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{Architecture, Object, ObjectKind, ObjectSection, ObjectSymbol};
 
 use super::config::Config;
+use super::memory::{Memory, Record, c_string};
 use crate::catalog::Catalog;
-
-const CASE_RECORD: &str = "z_ztest_unit_test__";
-const SUITE_RECORD: &str = "z_ztest_test_node_";
 
 /// Strings that a native program holds exactly when it has the option that they belong to.
 const OPTION_TEXTS: [&str; 5] = [
@@ -29,6 +25,10 @@ pub struct Elf {
     pub loader: Option<PathBuf>,
     pub entry: u64,
     pub rtt_block: Option<u64>,
+    /// The functions that ztest asks whether to run a suite, and a case.
+    pub hooks: Option<(u64, u64)>,
+    /// Some function of Zephyr's own, whose source path tells where Zephyr was.
+    pub zephyr_function: Option<u64>,
     /// None for a stripped file, the old API, and an image with no case.
     pub cases: Option<Catalog>,
     option_texts: Vec<&'static str>,
@@ -40,19 +40,26 @@ impl Elf {
         let file = object::File::parse(bytes)?;
         let memory = Memory::of(&file);
         let mut cases = Some(Catalog::default());
-        let mut rtt_block = None;
+        let (mut rtt_block, mut suite_hook, mut case_hook, mut kernel_start) =
+            (None, None, None, None);
         for symbol in file.symbols() {
-            let Ok(name) = symbol.name() else { continue };
-            if let Some(option) = name.strip_prefix("CONFIG_") {
-                config.set(option, "");
-            } else if name == "_SEGGER_RTT" {
-                rtt_block = Some(symbol.address());
-            } else if symbol.kind() == SymbolKind::Data
-                && let Some(found) = &mut cases
-                && memory.add_record(name, symbol.address(), found).is_none()
-            {
+            let address = Some(symbol.address());
+            match symbol.name().unwrap_or("") {
+                "_SEGGER_RTT" => rtt_block = address,
+                "z_ztest_should_suite_run" => suite_hook = address,
+                "z_ztest_should_test_run" => case_hook = address,
+                "z_cstart" => kernel_start = address,
+                name if name.starts_with("CONFIG_") => config.set(&name["CONFIG_".len()..], ""),
                 // Part of a list would be worse than none.
-                cases = None;
+                name if name.contains("z_ztest_") => {
+                    let record = Record::of(&symbol);
+                    cases.take_if(|cases| {
+                        record.is_some_and(|record| {
+                            add_record(&record, symbol.address(), &memory, cases).is_none()
+                        })
+                    });
+                }
+                _ => {}
             }
         }
 
@@ -74,6 +81,8 @@ impl Elf {
             is_executable: matches!(file.kind(), ObjectKind::Executable | ObjectKind::Dynamic),
             loader: loader.map(PathBuf::from),
             entry: file.entry(),
+            hooks: suite_hook.zip(case_hook),
+            zephyr_function: case_hook.or(kernel_start),
             rtt_block,
             cases: cases.filter(|cases| !cases.is_empty()),
             option_texts: OPTION_TEXTS.into_iter().filter(holds).collect(),
@@ -86,74 +95,10 @@ impl Elf {
     }
 }
 
-fn c_string(bytes: &[u8]) -> Option<&str> {
-    CStr::from_bytes_until_nul(bytes).ok()?.to_str().ok()
-}
-
-/// The image as it is once loaded.
-struct Memory<'a> {
-    sections: Vec<(u64, &'a [u8])>,
-    /// In a position-independent program, pointers may be found only in relocations.
-    relocated: HashMap<u64, u64>,
-    pointer_size: usize,
-    little_endian: bool,
-}
-
-impl<'a> Memory<'a> {
-    fn of(file: &object::File<'a>) -> Self {
-        // Debug sections all claim address 0, where a Cortex-M also has its flash.
-        let is_loaded = |section: &object::Section| {
-            use object::SectionKind::{Data, ReadOnlyData, ReadOnlyString, Text};
-            matches!(section.kind(), Text | Data | ReadOnlyData | ReadOnlyString)
-        };
-        let sections = file
-            .sections()
-            .filter(is_loaded)
-            .filter_map(|section| Some((section.address(), section.data().ok()?)));
-        let relocations = file.dynamic_relocations().into_iter().flatten();
-        Self {
-            sections: sections.collect(),
-            relocated: relocations
-                .filter(|(_, relocation)| !relocation.has_implicit_addend())
-                .map(|(address, relocation)| (address, relocation.addend() as u64))
-                .collect(),
-            pointer_size: if file.is_64() { 8 } else { 4 },
-            little_endian: file.is_little_endian(),
-        }
+fn add_record(record: &Record, address: u64, memory: &Memory, cases: &mut Catalog) -> Option<()> {
+    let suite = cases.add_suite(memory.string_field(address, 0)?);
+    if let Record::Case = record {
+        suite.insert(memory.string_field(address, 1)?.to_owned());
     }
-
-    fn bytes_at(&self, address: u64) -> Option<&'a [u8]> {
-        self.sections.iter().find_map(|(start, data)| {
-            data.get(usize::try_from(address.checked_sub(*start)?).ok()?..)
-                .filter(|rest| !rest.is_empty())
-        })
-    }
-
-    /// Follows the pointer that is field number `field` of the record at `address`.
-    fn string_field(&self, address: u64, field: usize) -> Option<&'a str> {
-        let address = address.checked_add((field * self.pointer_size) as u64)?;
-        let bytes = self.bytes_at(address)?.get(..self.pointer_size)?.iter();
-        let shift_in = |value: u64, byte: &u8| value << 8 | u64::from(*byte);
-        let stored = if self.little_endian {
-            bytes.rfold(0, shift_in)
-        } else {
-            bytes.fold(0, shift_in)
-        };
-        c_string(self.bytes_at(*self.relocated.get(&address).unwrap_or(&stored))?)
-    }
-
-    /// Names come from the record and not its symbol, which C++ mangles and `__` makes ambiguous.
-    fn add_record(&self, symbol: &str, address: u64, cases: &mut Catalog) -> Option<()> {
-        let is = |record: &str| {
-            symbol.starts_with(record) || symbol.starts_with("_Z") && symbol.contains(record)
-        };
-        if is(CASE_RECORD) {
-            cases
-                .add_suite(self.string_field(address, 0)?)
-                .insert(self.string_field(address, 1)?.to_owned());
-        } else if is(SUITE_RECORD) {
-            cases.add_suite(self.string_field(address, 0)?);
-        }
-        Some(())
-    }
+    Some(())
 }

@@ -3,9 +3,10 @@
 mod config;
 mod domains;
 mod elf;
+mod memory;
+mod scenario;
 mod sources;
 
-use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -16,12 +17,14 @@ use sha2::{Digest, Sha256};
 
 pub use self::config::Config;
 use self::domains::Sysbuild;
-pub use self::domains::{Domain, Format, existing};
+pub use self::domains::{Domain, Format, existing, find_under};
 pub use self::elf::Elf;
+use self::memory::Records;
+pub use self::scenario::{Harness, Settings, Words};
 pub use self::sources::Sources;
 use crate::catalog::Catalog;
 use crate::judge::Expectations;
-use crate::record::Failure;
+use crate::record::{Failure, Status};
 
 /// Where a build directory has its image. The first that exists counts.
 const BUILD_OUTPUTS: [&str; 7] = [
@@ -63,10 +66,14 @@ impl From<ImageError> for Failure {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Image {
-    /// As the user gave it.
+    /// As the user gave it. It may be a twister-out or a bundle, which holds other images too.
     pub path: PathBuf,
+    /// The options that choose this image from such a path; otherwise empty.
+    pub selectors: Vec<String>,
+    /// The directory that west was given.
+    top_dir: Option<PathBuf>,
     /// The ELF file, the script, or the .hex or .bin file.
     pub file: PathBuf,
     /// Of a sysbuild, the main image's.
@@ -80,13 +87,16 @@ pub struct Image {
     /// None when only the console can tell.
     pub cases: Option<Arc<Catalog>>,
     run_id: Option<String>,
+    pub settings: Settings,
+    /// The result of a scenario that has no image.
+    pub foregone: Option<Status>,
 }
 
 impl Image {
     pub fn load(path: &Path) -> Result<Self, ImageError> {
         let sysbuild = Sysbuild::read(path)?;
         let (file, build_dir) = locate(sysbuild.as_ref().map_or(path, |sysbuild| &sysbuild.main))?;
-        let bytes = map(&file).map_err(|source| ImageError::Unreadable {
+        let bytes = map_file(&file).map_err(|source| ImageError::Unreadable {
             path: file.clone(),
             source,
         })?;
@@ -125,6 +135,7 @@ impl Image {
                 .unwrap_or_default()
                 .to_string_lossy()
                 .into_owned(),
+            top_dir: top_dir.map(Path::to_owned),
             cases: elf.as_mut().and_then(|elf| elf.cases.take()).map(Arc::new),
             flash_order: sysbuild.map_or(Vec::new(), |sysbuild| sysbuild.flash_order),
             file,
@@ -132,25 +143,47 @@ impl Image {
             config,
             elf,
             run_id,
+            ..Self::default()
         })
     }
 
-    /// Loads each image once. Those that would share a board and a name are named by their paths.
-    pub fn load_all(paths: &[PathBuf]) -> Result<Vec<Self>, ImageError> {
-        let paths: indexmap::IndexSet<_> = paths.iter().collect();
-        let mut images = paths
-            .into_iter()
-            .map(|path| Self::load(path))
-            .collect::<Result<Vec<_>, _>>()?;
-        let identity = |image: &Self| (image.board().to_owned(), image.scenario.clone());
-        let mut uses: HashMap<_, usize> = HashMap::new();
-        for image in &images {
-            *uses.entry(identity(image)).or_default() += 1;
+    pub fn unbuilt(board: &str, scenario: &str, status: Status) -> Self {
+        let mut image = Self {
+            scenario: scenario.to_owned(),
+            foregone: Some(status),
+            ..Self::default()
+        };
+        image.config.set("BOARD", board);
+        image
+    }
+
+    /// Makes it one of the images of a twister-out or a bundle, which knows it as built for `platform`.
+    pub fn place_in(&mut self, container: &Path, platform: &str) {
+        self.path = container.to_owned();
+        self.selectors = vec![format!("--scenario={}", self.scenario)];
+        if !platform.is_empty() {
+            self.config.set("BOARD_TARGET", platform);
+            self.selectors.push(format!("--platform={platform}"));
         }
-        for image in images.iter_mut().filter(|image| uses[&identity(image)] > 1) {
-            image.scenario = image.path.display().to_string();
-        }
-        Ok(images)
+    }
+
+    /// Under the console harness the image is one case, even if it is ztest.
+    pub fn set_settings(&mut self, settings: Settings) {
+        self.cases
+            .take_if(|_| matches!(settings.harness(), Harness::Console));
+        self.settings = settings;
+    }
+
+    pub fn is_one_case(&self) -> bool {
+        self.config.lacks_ztest() || matches!(self.settings.harness(), Harness::Console)
+    }
+
+    pub fn is_twisters(&self) -> bool {
+        self.run_id.is_some()
+    }
+
+    pub fn records(&self) -> Option<Records> {
+        Records::parse(&map_file(&self.file).ok()?)
     }
 
     pub fn board(&self) -> &str {
@@ -159,11 +192,7 @@ impl Image {
 
     /// What west takes as the build directory.
     pub fn top_dir(&self) -> PathBuf {
-        let dir = self
-            .build_dir
-            .as_ref()
-            .filter(|_| self.flash_order.is_empty())
-            .unwrap_or(&self.path);
+        let dir = self.top_dir.as_ref().unwrap_or(&self.file);
         std::path::absolute(dir).unwrap_or(dir.clone())
     }
 
@@ -186,20 +215,34 @@ impl Image {
         self.cases.is_some() && self.config.has("ZTEST") && !self.config.has("ZTEST_VERBOSE_OUTPUT")
     }
 
-    /// What the image itself tells the judge, on top of `settings`.
-    pub fn expectations(&self, settings: &Expectations) -> Expectations {
-        Expectations {
+    /// What the image and its scenario tell the judge, on top of what the command line has `given`.
+    pub fn expectations(&self, given: &Expectations) -> Result<Expectations, Failure> {
+        Ok(Expectations {
             known: self.cases.clone(),
             run_id: self.run_id.clone(),
-            is_ztest: !self.config.lacks_ztest(),
+            is_ztest: !self.is_one_case(),
             quiet: self.is_quiet(),
-            ..settings.clone()
-        }
+            ignore_faults: given.ignore_faults || self.settings.ignore_faults == Some(true),
+            expect_reboot: given.expect_reboot || self.settings.expect_reboot == Some(true),
+            patterns: self.settings.patterns().map_err(|cause| {
+                Failure::usage(format!("in scenario {}, {cause}", self.scenario))
+            })?,
+            dumps_coverage: self.config.has("COVERAGE_DUMP"),
+            ..given.clone()
+        })
     }
 
     pub fn sha256(&self) -> io::Result<String> {
-        Ok(format!("{:x}", Sha256::digest(map(&self.file)?)))
+        Ok(format!("{:x}", Sha256::digest(map_file(&self.file)?)))
     }
+}
+
+/// A variable of a build's CMakeCache.txt.
+pub fn cmake_variable(build_dir: &Path, name: &str) -> Option<PathBuf> {
+    let cache = fs::read(build_dir.join("CMakeCache.txt")).ok()?;
+    let entry = &cache[memchr::memmem::find(&cache, format!("\n{name}:").as_bytes())? + 1..];
+    let line = String::from_utf8_lossy(entry.split(|&byte| byte == b'\n').next()?);
+    Some(line.trim_end().split_once('=')?.1.into())
 }
 
 fn format_of(file: &Path) -> Option<Format> {
@@ -242,7 +285,7 @@ fn locate(path: &Path) -> Result<(PathBuf, Option<PathBuf>), ImageError> {
     ))
 }
 
-fn map(path: &Path) -> io::Result<Mmap> {
+pub fn map_file(path: &Path) -> io::Result<Mmap> {
     let file = File::open(path)?;
     // SAFETY: the map is only read, briefly, and linkers replace their output rather than rewrite
     // it. Reading the whole file instead would cost milliseconds for its debug information.

@@ -2,13 +2,13 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
+use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use regex::{Captures, Regex};
 
-use super::Image;
+use super::{Image, cmake_variable, find_under};
 use crate::record::{CaseResult, Status};
 
 const APPLICATION: &str = "CMAKE_SOURCE_DIR";
@@ -44,7 +44,7 @@ impl<'a> Sources<'a> {
                     }
                 }
                 Status::Skipped { reason } => self.rewrite(reason),
-                Status::Passed | Status::NotRun { .. } => {}
+                _ => {}
             }
         }
     }
@@ -66,7 +66,18 @@ impl<'a> Sources<'a> {
 
     fn resolve(&self, placeholder: &str, relative: &Path) -> PathBuf {
         let existing = |root: PathBuf| Some(root.join(relative)).filter(|path| path.is_file());
-        let found = (self.source_root.map(Path::to_owned).and_then(existing))
+        let found = self
+            .source_root
+            .and_then(|root| {
+                find_under(
+                    root,
+                    &self
+                        .root_in_cmake_cache(placeholder)
+                        .unwrap_or_default()
+                        .join(relative),
+                )
+                .filter(|found| found.ends_with(relative))
+            })
             .or_else(|| existing(self.root_in_cmake_cache(placeholder)?))
             .or_else(|| self.find_in_debug_info(placeholder, relative))
             .or_else(|| existing(env::var_os(placeholder)?.into()));
@@ -79,17 +90,12 @@ impl<'a> Sources<'a> {
     }
 
     fn root_in_cmake_cache(&self, placeholder: &str) -> Option<PathBuf> {
-        let cache =
-            fs::read_to_string(self.image?.build_dir.as_ref()?.join("CMakeCache.txt")).ok()?;
         let variable = if placeholder == APPLICATION {
             "APPLICATION_SOURCE_DIR"
         } else {
             placeholder
         };
-        let entry = cache
-            .lines()
-            .find_map(|line| line.strip_prefix(variable)?.strip_prefix(':'))?;
-        Some(entry.split_once('=')?.1.into())
+        cmake_variable(self.image?.build_dir.as_ref()?, variable)
     }
 
     fn find_in_debug_info(&self, placeholder: &str, relative: &Path) -> Option<PathBuf> {

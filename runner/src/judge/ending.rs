@@ -63,7 +63,7 @@ pub fn interruption(signal: i32) -> Failure {
 
 /// The line in which a sanitizer, the simulator or the loader says why a program ended.
 fn last_words(output: &str) -> Option<&str> {
-    const SAYS_WHY: [&str; 7] = [
+    const SAYS_WHY: [&str; 8] = [
         "SUMMARY: ",
         "Sanitizer: ",
         ": runtime error: ",
@@ -71,6 +71,7 @@ fn last_words(output: &str) -> Option<&str> {
         "error while loading shared libraries",
         "stack smashing detected",
         "Stopped at ",
+        "qemu: fatal: ",
     ];
     SAYS_WHY
         .iter()
@@ -99,6 +100,13 @@ impl Observer {
         self.settle_runs();
     }
 
+    fn when_unmatched(&self) -> Option<String> {
+        Some(format!(
+            "with no line matching `{}`",
+            self.matcher.as_ref()?.outstanding()?
+        ))
+    }
+
     fn end_after_verdict(&mut self, ending: &Ending, passed: bool) {
         let output = self.loose.transcript.text();
         let fault = self
@@ -124,6 +132,13 @@ impl Observer {
                 )
             }
             (None, Ending::Interrupted(signal)) => interruption(*signal),
+            (None, _) if self.matcher.is_some() => Failure::new(
+                FailureKind::Incomplete,
+                format!(
+                    "the run ended {}",
+                    self.when_unmatched().unwrap_or_default()
+                ),
+            ),
             _ => return,
         };
         self.ledger.add_entry("", WHOLE_RUN, failure, output);
@@ -143,9 +158,11 @@ impl Observer {
             self.runs.take_running();
             return;
         }
+        let unmatched = self.when_unmatched();
         let when = match self.runs.running() {
             Some(_) => "during this case",
             None if !self.saw_output => "without printing anything",
+            None if unmatched.is_some() => unmatched.as_deref().unwrap_or(""),
             None if self.saw_summary => "before ztest's closing line",
             None if self.open_suite.is_some() => "in this suite",
             None if self.last_suite.is_some() => "before ztest's closing line",

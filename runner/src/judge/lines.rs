@@ -7,6 +7,7 @@ use super::marker;
 /// A marker is sought in this many bytes at the end of a line.
 const LINE_LIMIT: usize = 16 * 1024;
 
+#[derive(Clone, Copy)]
 pub enum Piece<'a> {
     /// Any run of bytes, line ends included.
     Text(&'a [u8]),

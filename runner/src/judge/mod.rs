@@ -18,6 +18,7 @@ mod lines;
 mod marker;
 mod observer;
 mod open_runs;
+mod patterns;
 mod scene;
 mod transcript;
 
@@ -27,6 +28,7 @@ use std::time::Duration;
 pub use self::ending::{Ending, Exit, interruption};
 use self::lines::Lines;
 use self::observer::Observer;
+pub use self::patterns::Patterns;
 use crate::catalog::Catalog;
 use crate::record::CaseResult;
 
@@ -37,6 +39,9 @@ const DOUBT_PERIOD: Duration = Duration::from_secs(1);
 const MAX_QUIET_PERIODS: u32 = 20;
 /// Silence that a failed program is given to exit by itself.
 const EXIT_PERIOD: Duration = Duration::from_secs(2);
+
+/// Silence after which a coverage dump is given up.
+const COVERAGE_PERIOD: Duration = Duration::from_secs(10);
 
 /// What is known before the first byte.
 #[derive(Clone, Debug)]
@@ -56,6 +61,10 @@ pub struct Expectations {
     /// The target is a program, whose exit status is part of the verdict.
     pub exits: bool,
     pub quiet_period: Duration,
+    /// The console harness's, which then decide in place of ztest's lines.
+    pub patterns: Option<Arc<Patterns>>,
+    /// A gcov dump follows the verdict.
+    pub dumps_coverage: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +88,8 @@ impl Default for Expectations {
             quiet: false,
             exits: false,
             quiet_period: DEFAULT_QUIET_PERIOD,
+            patterns: None,
+            dumps_coverage: false,
         }
     }
 }
@@ -124,7 +135,7 @@ impl Judge {
             observer.doubtful_closing == Some(false) && scene.last_fault().is_some();
         let is_settled = scene.has_halted() || handler_gave_up || observer.closing.is_some();
         self.settled_at =
-            (is_settled && !observer.dumping_coverage).then(|| self.settled_at.unwrap_or(elapsed));
+            (is_settled && !observer.awaits_coverage()).then(|| self.settled_at.unwrap_or(elapsed));
     }
 
     /// The time at which reading can stop, unless more output comes first.
@@ -141,6 +152,7 @@ impl Judge {
             return has_failed.then_some(last_output + EXIT_PERIOD);
         }
         match self.settled_at {
+            None if observer.awaits_coverage() => Some(last_output + COVERAGE_PERIOD),
             Some(since) => Some(
                 (last_output + expect.quiet_period)
                     .min(since + expect.quiet_period * MAX_QUIET_PERIODS),
@@ -155,6 +167,15 @@ impl Judge {
         self.observer.runs.newest()
     }
 
+    /// The verdict was good, and only something late can spoil it.
+    pub fn has_passed_so_far(&self) -> bool {
+        self.observer.closing == Some(true) && !self.has_failure() && !self.awaits_coverage()
+    }
+
+    pub fn awaits_coverage(&self) -> bool {
+        self.observer.awaits_coverage()
+    }
+
     pub fn has_failure(&self) -> bool {
         self.observer.ledger.has_failure
     }
@@ -163,6 +184,7 @@ impl Judge {
         let mut observer = self.observer;
         observer.now = elapsed;
         self.lines.finish(|piece| observer.take_in(piece, false));
+        observer.match_line(None);
         observer.conclude(&ending)
     }
 }

@@ -7,6 +7,7 @@ use super::ledger::{Ledger, Run};
 use super::lines::Piece;
 use super::marker::{self, Evidence, MarkedLine, Marker, Outcome};
 use super::open_runs::OpenRuns;
+use super::patterns::Matcher;
 use super::scene::Scene;
 use super::{Expectations, Start};
 use crate::catalog::parent_name;
@@ -41,7 +42,9 @@ pub struct Observer {
     pub cut_short: bool,
     /// Nothing more that is printed can change the outcome.
     pub is_over: bool,
-    pub dumping_coverage: bool,
+    /// None before a coverage dump, then true until its end.
+    dumping_coverage: Option<bool>,
+    pub matcher: Option<Matcher>,
     pub now: Duration,
     tests_began: bool,
     banners_without_tests: u32,
@@ -57,12 +60,15 @@ pub struct Observer {
 impl Observer {
     pub fn new(expect: Expectations) -> Self {
         Self {
+            matcher: expect.patterns.clone().map(Matcher::new),
             expect,
             ..Self::default()
         }
     }
 
     pub fn take_in(&mut self, piece: Piece, line_ended: bool) {
+        let (Piece::Text(bytes) | Piece::Candidate(bytes)) = piece;
+        self.match_line(Some(bytes));
         match piece {
             Piece::Text(bytes) => self.print(bytes),
             Piece::Candidate(bytes) => match marker::parse(&printable(bytes)) {
@@ -76,6 +82,32 @@ impl Observer {
                 _ => self.print(bytes),
             },
         }
+    }
+
+    /// Gives the console harness some bytes, or ends its last line. The last match is a good verdict.
+    pub fn match_line(&mut self, bytes: Option<&[u8]>) {
+        let Some(matcher) = &mut self.matcher else {
+            return;
+        };
+        match bytes {
+            Some(bytes) => matcher.feed(bytes),
+            None => matcher.end_line(),
+        }
+        if self
+            .matcher
+            .take_if(|matcher| matcher.outstanding().is_none())
+            .is_some()
+        {
+            self.closing.get_or_insert(true);
+        }
+    }
+
+    pub fn awaits_coverage(&self) -> bool {
+        let is_due = self.expect.dumps_coverage
+            && self.expect.patterns.is_none()
+            && self.closing.is_some()
+            && !self.scene().has_halted();
+        self.dumping_coverage.unwrap_or(is_due)
     }
 
     pub fn scene(&self) -> &Scene {
@@ -124,7 +156,9 @@ impl Observer {
                 Marker::Closing { passed } if !self.runs.seems_quoted(line.prefix) => {
                     self.doubtful_closing = Some(passed)
                 }
-                Marker::SuiteStart(suite) if self.is_known_suite(suite) && !self.retesting => {
+                Marker::SuiteStart(suite)
+                    if self.is_known_suite(suite) && self.runs.running().is_some() =>
+                {
                     self.quoted_suite_start = Some(suite.to_owned())
                 }
                 _ => {}
@@ -158,6 +192,16 @@ impl Observer {
 
     /// Whether a line that reads like a marker is only the running case's own output.
     fn is_mere_text(&self, line: &MarkedLine) -> bool {
+        // Samples reboot, nest and fault on purpose, and their patterns say whether that was right.
+        if self.expect.patterns.is_some() {
+            return match line.marker {
+                Marker::Evidence(_) => self.expect.ignore_faults,
+                marker => !matches!(
+                    marker,
+                    Marker::Closing { .. } | Marker::RunId(_) | Marker::CoverageDump { .. }
+                ),
+            };
+        }
         if matches!(line.marker, Marker::Evidence(_)) {
             return false;
         }
@@ -230,6 +274,10 @@ impl Observer {
                     self.give_up(FailureKind::WrongImage, message);
                 }
             }
+            // Its output is the evidence for a pattern that is missing.
+            Marker::Closing { passed } if self.expect.patterns.is_some() => {
+                self.closing = Some(passed && self.closing != Some(false))
+            }
             Marker::Closing { passed } => self.closes(passed),
             Marker::Retest => {
                 self.retesting = self.closing.is_some();
@@ -241,7 +289,7 @@ impl Observer {
                         .push(line.text.trim_start_matches("ERROR: ").to_owned());
                 }
             }
-            Marker::CoverageDump { open } => self.dumping_coverage = open,
+            Marker::CoverageDump { open } => self.dumping_coverage = Some(open),
         }
         self.doubtful_closing = None;
         self.drops_line_end = true;

@@ -3,6 +3,7 @@
 mod linux;
 mod process;
 mod stream;
+pub mod trace;
 mod user;
 
 pub use linux::{port_user, private_tmp_reason};

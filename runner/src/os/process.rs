@@ -48,6 +48,11 @@ impl Process {
         })
     }
 
+    /// None once it has been waited for.
+    pub fn id(&self) -> Option<u32> {
+        self.child.id()
+    }
+
     pub async fn wait(&mut self) -> io::Result<Exit> {
         let status = self.child.wait().await?;
         Ok(status

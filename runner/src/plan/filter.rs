@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use regex::Regex;
+use super::Wildcard;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum FilterError {
@@ -21,56 +21,77 @@ pub struct Filter {
     excluded: Vec<Pattern>,
 }
 
+#[derive(Clone, Copy)]
+pub struct CaseName<'a> {
+    pub scenario: &'a str,
+    pub suite: &'a str,
+    pub case: &'a str,
+}
+
 #[derive(Clone, Debug)]
 struct Pattern {
     text: String,
-    suite: Name,
-    case: Name,
+    form: Form,
 }
 
 #[derive(Clone, Debug)]
-enum Name {
-    Exact(String),
-    Wildcard(Regex),
-}
-
-impl Name {
-    fn parse(text: &str) -> Option<Self> {
-        let is_allowed = |c: char| c.is_alphanumeric() || "_-$*".contains(c);
-        if text.is_empty() || !text.chars().all(is_allowed) {
-            return None;
-        }
-        if !text.contains('*') {
-            return Some(Self::Exact(text.to_owned()));
-        }
-        Regex::new(&format!("^{}$", regex::escape(text).replace(r"\*", ".*")))
-            .ok()
-            .map(Self::Wildcard)
-    }
-
-    fn matches(&self, name: &str) -> bool {
-        match self {
-            Self::Exact(exact) => exact == name,
-            Self::Wildcard(wildcard) => wildcard.is_match(name),
-        }
-    }
+enum Form {
+    /// `suite::case`
+    Exact(Wildcard, Wildcard),
+    /// A suite, or a scenario without a dot.
+    Word(Wildcard),
+    /// `suite.case`, a scenario, or one of twister's identifiers, which lack the `test_`.
+    Dotted(Wildcard),
 }
 
 impl Pattern {
     fn parse(text: &str) -> Option<Self> {
-        let (suite, case) = text
-            .split_once("::")
-            .or(text.split_once('.'))
-            .unwrap_or((text, "*"));
+        let name = |text: &str| {
+            let is_allowed = |c: char| c.is_alphanumeric() || "_-$*.+".contains(c);
+            (text.split('.').all(|part| !part.is_empty()) && text.chars().all(is_allowed))
+                .then(|| Wildcard::new(text))
+        };
+        let form = match text.split_once("::") {
+            Some((suite, case)) => Form::Exact(name(suite)?, name(case)?),
+            None if text.contains('.') => Form::Dotted(name(text)?),
+            None => Form::Word(name(text)?),
+        };
         Some(Self {
             text: text.to_owned(),
-            suite: Name::parse(suite)?,
-            case: Name::parse(case)?,
+            form,
         })
     }
 
-    fn matches(&self, suite: &str, case: &str) -> bool {
-        self.suite.matches(suite) && self.case.matches(case)
+    fn matches(&self, name: &CaseName) -> bool {
+        let CaseName {
+            scenario,
+            suite,
+            case,
+        } = *name;
+        match &self.form {
+            Form::Exact(suites, cases) => suites.matches(suite) && cases.matches(case),
+            Form::Word(word) => word.matches(suite) || self.text == scenario,
+            // A star could match any scenario's name, so only whole names are taken for twister's.
+            Form::Dotted(dotted) if self.text.contains('*') => {
+                dotted.matches(&format!("{suite}.{case}"))
+                    || self.text.strip_suffix(".*") == Some(scenario)
+            }
+            Form::Dotted(_) => {
+                let after = |text: &'_ str, part: &str| {
+                    Some(text.strip_prefix(part)?.strip_prefix('.')?.to_owned())
+                };
+                let is_case = |text: Option<String>| {
+                    text.is_some_and(|text| {
+                        text == case || case.strip_prefix("test_") == Some(&text)
+                    })
+                };
+                let in_scenario = after(&self.text, scenario);
+                self.text == scenario
+                    || is_case(after(&self.text, suite))
+                    || is_case(in_scenario.as_ref().and_then(|rest| after(rest, suite)))
+                    || is_case(in_scenario)
+            }
+        }
     }
 }
 
@@ -117,19 +138,14 @@ impl Filter {
         &self.text
     }
 
-    pub fn matches(&self, suite: &str, case: &str) -> bool {
-        let any =
-            |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(suite, case));
+    pub fn matches(&self, name: &CaseName) -> bool {
+        let any = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(name));
         (self.included.is_empty() || any(&self.included)) && !any(&self.excluded)
     }
 
     /// The patterns that ask for none of `cases`.
-    pub fn unmatched(&self, cases: &[(&str, &str)]) -> Vec<&str> {
-        let is_unmatched = |pattern: &&Pattern| {
-            !cases
-                .iter()
-                .any(|(suite, case)| pattern.matches(suite, case))
-        };
+    pub fn unmatched(&self, cases: &[CaseName]) -> Vec<&str> {
+        let is_unmatched = |pattern: &&Pattern| !cases.iter().any(|name| pattern.matches(name));
         self.included
             .iter()
             .filter(is_unmatched)
@@ -150,9 +166,13 @@ mod tests {
             ("crc16", "test_a"),
             ("ring", "test_b"),
         ];
-        let chosen = cases
-            .iter()
-            .filter(|(suite, case)| filter.matches(suite, case));
+        let chosen = cases.iter().filter(|(suite, case)| {
+            filter.matches(&CaseName {
+                scenario: "lib.sums",
+                suite,
+                case,
+            })
+        });
         chosen
             .map(|(suite, case)| format!("{suite}.{case}"))
             .collect::<Vec<_>>()
@@ -176,6 +196,15 @@ mod tests {
     }
 
     #[test]
+    fn twisters_identifiers_of_every_age_are_taken() {
+        assert_eq!(chosen("lib.sums.crc.ab"), "crc.test_ab");
+        assert_eq!(chosen("lib.sums.a"), "crc.test_a crc16.test_a");
+        assert_eq!(chosen("ring.b"), "ring.test_b");
+        assert_eq!(chosen("lib.sums,-crc*"), "ring.test_b");
+        assert_eq!(chosen("lib.other.a"), "");
+    }
+
+    #[test]
     fn a_parameterised_name_chooses_its_parent() {
         assert_eq!(
             chosen("crc.test_a[sizes/1, 2.5],ring"),
@@ -185,7 +214,7 @@ mod tests {
 
     #[test]
     fn what_cannot_be_a_name_is_refused() {
-        for bad in ["crc.", "::a", "a:b", "a b", "a.b.c", "a.b[", "-"] {
+        for bad in ["crc.", "::a", "a:b", "a b", "a..b", "a.b[", "-"] {
             assert_eq!(
                 bad.parse::<Filter>().unwrap_err(),
                 FilterError::Malformed(bad.to_owned())

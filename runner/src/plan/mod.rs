@@ -1,41 +1,62 @@
 //! Which cases of which images this run covers.
 
+mod failed_before;
 mod filter;
+mod quarantine;
 mod shard;
+mod wildcard;
 
 use std::sync::Arc;
 
-pub use self::filter::Filter;
+pub use self::failed_before::FailedBefore;
+pub use self::filter::{CaseName, Filter};
+pub use self::quarantine::Quarantine;
 pub use self::shard::Shard;
+pub use self::wildcard::Wildcard;
 use crate::catalog::Catalog;
 use crate::image::Image;
 use crate::record::{Failure, FailureKind};
 
-/// An image, and what its target can do with it.
-pub struct Candidate {
-    pub image: Image,
-    pub needs_board: bool,
-    /// Whether single cases can be run.
-    pub can_select: bool,
+#[derive(Clone, Copy, PartialEq)]
+pub enum Venue {
+    Host,
+    Qemu,
+    Board,
+    /// Built for a simulator that we do not drive.
+    Nowhere,
 }
+
+/// None for all of an image whose cases are unknown; an error for what cannot be done.
+type Selected = Result<Option<Arc<Catalog>>, Failure>;
 
 pub struct Job {
     pub image: Image,
-    pub needs_board: bool,
+    pub venue: Venue,
+    /// Whether single cases can be run.
     pub can_select: bool,
-    /// None for all of an image whose cases are unknown; an error for what cannot be done.
-    pub selected: Result<Option<Arc<Catalog>>, Failure>,
+    pub selected: Selected,
+}
+
+#[derive(Default)]
+pub struct Request<'a> {
+    pub filter: Option<&'a Filter>,
+    pub failed_before: Option<&'a FailedBefore>,
+    pub shard: Option<Shard>,
 }
 
 pub struct Plan {
     pub jobs: Vec<Job>,
     /// Patterns of the filter that match no case in any shard.
     pub unmatched: Vec<String>,
-    /// Set when the filter leaves nothing in any shard.
+    /// Set when the request leaves nothing in any shard.
     pub nothing_matches: Option<Failure>,
 }
 
-impl Candidate {
+impl Job {
+    pub fn cases(&self) -> Option<&Catalog> {
+        self.selected.as_ref().ok()?.as_deref()
+    }
+
     /// What sharding counts: its cases, or the image as one.
     fn units(&self) -> usize {
         self.image
@@ -46,68 +67,91 @@ impl Candidate {
     }
 
     /// An image that is not ztest is one case, named after it.
-    fn names(&self) -> Vec<(&str, &str)> {
+    fn names(&self) -> Vec<CaseName<'_>> {
+        let scenario = self.image.scenario.as_str();
         match &self.image.cases {
-            Some(cases) => cases.iter().collect(),
-            None if self.image.config.lacks_ztest() => {
-                vec![(&self.image.scenario, &self.image.scenario)]
-            }
+            Some(cases) => cases
+                .iter()
+                .map(|(suite, case)| CaseName {
+                    scenario,
+                    suite,
+                    case,
+                })
+                .collect(),
+            None if self.image.is_one_case() => vec![CaseName {
+                scenario,
+                suite: "",
+                case: scenario,
+            }],
             None => Vec::new(),
         }
     }
 
     /// None when this run has nothing to do with the image.
-    fn select(
-        &self,
-        filter: Option<&Filter>,
-        in_shard: impl Fn(usize) -> bool,
-    ) -> Option<Result<Option<Arc<Catalog>>, Failure>> {
+    fn select(&self, request: &Request, in_shard: impl Fn(usize) -> bool) -> Option<Selected> {
         let image = &self.image;
         let is_split = image.cases.is_some() && self.can_select;
-        let names = self.names();
+        let failed_cases = request
+            .failed_before
+            .map_or(Some(None), |failed| failed.of(image))?
+            .filter(|_| is_split);
         if !is_split && !in_shard(0) {
             return None;
         }
-        let is_chosen = |at: usize, suite, case| {
-            (!is_split || in_shard(at)) && filter.is_none_or(|filter| filter.matches(suite, case))
+        // A failed build has no cases to filter by, and may have held the ones that were asked for.
+        if image.foregone.is_some() {
+            return Some(Ok(None));
+        }
+        let names = self.names();
+        let is_chosen = |(at, name): &(usize, &CaseName)| {
+            (!is_split || in_shard(*at))
+                && request.filter.is_none_or(|filter| filter.matches(name))
+                && failed_cases.is_none_or(|failed| failed.contains(name.suite, name.case))
         };
         let chosen: Vec<_> = names
             .iter()
             .enumerate()
-            .filter(|(at, (suite, case))| is_chosen(*at, suite, case))
-            .map(|(_, name)| *name)
+            .filter(is_chosen)
+            .map(|(_, name)| (name.suite, name.case))
             .collect();
         let cannot = |why: &str| {
-            let text = format!(
-                "{} cannot be filtered: {why}\nhint: run it without a filter",
-                image.path.display()
-            );
-            Some(Err(Failure::new(FailureKind::Unsupported, text)))
+            Some(Err(Failure::new(
+                FailureKind::Unsupported,
+                format!(
+                    "{} cannot be filtered: {why}\nhint: run it without a filter",
+                    image.scenario
+                ),
+            )))
         };
         match chosen.len() {
-            0 if names.is_empty() && filter.is_some() => {
+            0 if names.is_empty() && request.filter.is_some() => {
                 cannot("neither its symbols nor `-list` name its cases")
             }
             count if count == names.len() => Some(Ok(image.cases.clone())),
             0 => None,
             _ if self.can_select => Some(Ok(Some(Arc::new(chosen.into_iter().collect())))),
-            _ => cannot("it can only run all of its cases"),
+            _ if self.venue == Venue::Host => cannot("it can only run all of its cases"),
+            _ => cannot(
+                "choosing cases needs an Arm, RISC-V or 32-bit x86 image that is built without CONFIG_LTO",
+            ),
         }
     }
 }
 
-/// Shards are cut before filtering, so that a case is in the same shard under any filter.
-pub fn plan(mut candidates: Vec<Candidate>, filter: Option<&Filter>, shard: Shard) -> Plan {
-    candidates.sort_by(|a, b| {
+/// Narrows `jobs`, which come with all of their cases. Shards are cut before filtering, so that a
+/// case is in the same shard under any filter.
+pub fn plan(mut jobs: Vec<Job>, request: &Request) -> Plan {
+    jobs.sort_by(|a, b| {
         (a.image.board(), &a.image.scenario).cmp(&(b.image.board(), &b.image.scenario))
     });
+    let is_all_out = || {
+        jobs.iter()
+            .all(|job| job.select(request, |_| true).is_none())
+    };
     let (mut unmatched, mut nothing_matches) = (Vec::new(), None);
-    if let Some(filter) = filter {
-        let names: Vec<_> = candidates.iter().flat_map(Candidate::names).collect();
-        if candidates
-            .iter()
-            .all(|candidate| candidate.select(Some(filter), |_| true).is_none())
-        {
+    if let Some(filter) = request.filter {
+        let names: Vec<_> = jobs.iter().flat_map(Job::names).collect();
+        if is_all_out() {
             nothing_matches = Some(no_match(filter, &names));
         } else if !names.is_empty() {
             unmatched = filter
@@ -116,31 +160,39 @@ pub fn plan(mut candidates: Vec<Candidate>, filter: Option<&Filter>, shard: Shar
                 .map(str::to_owned)
                 .collect();
         }
+    } else if request.failed_before.is_some() && is_all_out() {
+        nothing_matches = Some(Failure::new(
+            FailureKind::NoTests,
+            "none of the cases that failed in that record is among these images",
+        ));
     }
 
-    let total = candidates.iter().map(Candidate::units).sum();
-    let mut first = 0;
-    let job = |candidate: Candidate| {
-        let selected = candidate.select(filter, |at| shard.holds(first + at, total));
-        first += candidate.units();
+    let (total, mut first) = (jobs.iter().map(Job::units).sum(), 0);
+    let narrow = |job: Job| {
+        let selected = job.select(request, |at| {
+            request
+                .shard
+                .is_none_or(|shard| shard.holds(first + at, total))
+        });
+        first += job.units();
         Some(Job {
             selected: selected?,
-            image: candidate.image,
-            needs_board: candidate.needs_board,
-            can_select: candidate.can_select,
+            ..job
         })
     };
     Plan {
-        jobs: candidates.into_iter().filter_map(job).collect(),
+        jobs: jobs.into_iter().filter_map(narrow).collect(),
         unmatched,
         nothing_matches,
     }
 }
 
-fn no_match(filter: &Filter, names: &[(&str, &str)]) -> Failure {
+fn no_match(filter: &Filter, names: &[CaseName]) -> Failure {
     let text = filter.text();
-    let hint = match names.iter().find(|(_, case)| *case == text) {
-        Some((suite, case)) => format!("a name alone is a suite; the case is `{suite}.{case}`"),
+    let hint = match names.iter().find(|name| name.case == text) {
+        Some(CaseName { suite, case, .. }) => {
+            format!("a name alone is a suite; the case is `{suite}.{case}`")
+        }
         None => "`ztest-runner list` shows the cases".to_owned(),
     };
     Failure::new(

@@ -13,11 +13,6 @@ pub struct Shard {
 pub struct ShardError;
 
 impl Shard {
-    pub const WHOLE: Self = Self {
-        number: 1,
-        count: 1,
-    };
-
     pub fn new(number: u32, count: u32) -> Result<Self, ShardError> {
         (1..=count)
             .contains(&number)

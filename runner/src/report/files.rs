@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::junit;
 use crate::record::{Failure, ImageResult, Record};
 
-const RECORD: &str = "record.json";
+pub const RECORD: &str = "record.json";
 const CONSOLES: &str = "consoles";
 
 #[derive(Debug, thiserror::Error)]
@@ -42,6 +42,10 @@ pub struct ResultFile {
 impl ResultFile {
     pub fn xml(path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
         Self::claim("--xml", path, inputs)
+    }
+
+    pub fn bundle(path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
+        Self::claim("--out", path, inputs)
     }
 
     pub fn record(out_dir: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
@@ -104,6 +108,10 @@ impl ResultFile {
 
     pub fn write_xml(&self, record: &Record) -> Result<(), FileError> {
         self.replace(|to| junit::write(record, to))
+    }
+
+    pub fn write_bytes(&self, bytes: &[u8]) -> Result<(), FileError> {
+        self.replace(|to| to.write_all(bytes))
     }
 
     pub fn write_json(&self, record: &Record) -> Result<(), FileError> {

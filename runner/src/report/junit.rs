@@ -9,7 +9,9 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 use quick_xml::writer::ElementWriter;
 
 use super::Counts;
-use crate::record::{CaseResult, FailureKind, ImageResult, Record, Status};
+use crate::record::{
+    CaseResult, EarlierFailure, Failure, FailureKind, ImageResult, Record, Status,
+};
 use crate::text::printable;
 
 pub fn write(record: &Record, to: impl Write) -> io::Result<()> {
@@ -91,7 +93,7 @@ fn write_image<W: Write>(
             .collect::<Vec<_>>()
             .join(".");
         let counts = Counts::of(cases.iter().copied());
-        let skipped = (counts.skipped + counts.not_run).to_string();
+        let skipped = (counts.skipped + counts.not_run + counts.quarantined).to_string();
         let start = element(
             xml,
             "testsuite",
@@ -128,57 +130,77 @@ fn write_case<W: Write>(xml: &mut Writer<W>, class: &str, case: &CaseResult) -> 
             ("time", &seconds(case.duration)),
         ],
     );
-    if case.status == Status::Passed && case.output.is_empty() {
+    if case.status == Status::Passed && case.output.is_empty() && !case.is_flaky() {
         return write_text(start, "");
     }
     start.write_inner_content(|xml| {
+        let mut skipped =
+            |message: &str| write_text(element(xml, "skipped", &[("message", message)]), "");
         match &case.status {
             Status::Passed => {}
-            Status::Skipped { reason } => {
-                let message = if reason.is_empty() {
-                    "skipped by the firmware"
-                } else {
-                    reason
-                };
-                write_text(element(xml, "skipped", &[("message", message)]), "")?;
-            }
-            Status::NotRun { reason } => write_text(
-                element(
-                    xml,
-                    "skipped",
-                    &[("message", &format!("not run: {reason}"))],
-                ),
-                "",
-            )?,
+            Status::Skipped { reason } => skipped(if reason.is_empty() {
+                "skipped by the firmware"
+            } else {
+                reason
+            })?,
+            Status::NotRun { reason } => skipped(&format!("not run: {reason}"))?,
+            Status::Quarantined { reason } => skipped(&format!("quarantined: {reason}"))?,
             Status::Failed(failure) => {
-                let tag = if failure.kind == FailureKind::Assertion {
-                    "failure"
-                } else {
-                    "error"
-                };
                 let rerun = case
                     .rerun
                     .as_ref()
                     .map_or(String::new(), |command| format!("rerun: {command}"));
-                let parts: Vec<_> = [&*failure.detail, &case.output, &rerun]
-                    .into_iter()
-                    .filter(|part| !part.is_empty())
-                    .collect();
-                return write_text(
-                    element(
-                        xml,
-                        tag,
-                        &[("type", failure.kind.name()), ("message", &failure.message)],
-                    ),
-                    &parts.join("\n\n"),
-                );
+                write_text(
+                    failure_element(xml, ["failure", "error"], failure),
+                    &paragraphs(&[&failure.detail, &case.output, &rerun]),
+                )?;
             }
         }
-        if case.output.is_empty() {
+        let tags = if case.is_flaky() {
+            ["flakyFailure", "flakyError"]
+        } else {
+            ["rerunFailure", "rerunError"]
+        };
+        for EarlierFailure {
+            failure,
+            output,
+            board_id,
+        } in &case.earlier_failures
+        {
+            let board = board_id
+                .as_ref()
+                .map_or(String::new(), |id| format!("on board {id}"));
+            let text = paragraphs(&[&board, &failure.detail, output]);
+            failure_element(xml, tags, failure)
+                .write_inner_content(|xml| write_text(element(xml, "stackTrace", &[]), &text))?;
+        }
+        if case.output.is_empty() || case.failure().is_some() {
             Ok(())
         } else {
             write_text(element(xml, "system-out", &[]), &case.output)
         }
     })?;
     Ok(())
+}
+
+/// `tags` are for a failed assertion, and for anything else.
+fn failure_element<'a, W: Write>(
+    xml: &'a mut Writer<W>,
+    tags: [&'a str; 2],
+    failure: &Failure,
+) -> ElementWriter<'a, W> {
+    element(
+        xml,
+        tags[usize::from(failure.kind != FailureKind::Assertion)],
+        &[("type", failure.kind.name()), ("message", &failure.message)],
+    )
+}
+
+fn paragraphs(parts: &[&str]) -> String {
+    parts
+        .iter()
+        .copied()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }

@@ -16,16 +16,21 @@ struct Counts {
     errors: usize,
     skipped: usize,
     not_run: usize,
+    quarantined: usize,
+    /// Counted among the others too.
+    flaky: usize,
 }
 
 impl Counts {
     fn of<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Self {
         let mut counts = Self::default();
         for case in cases {
+            counts.flaky += usize::from(case.is_flaky());
             *match &case.status {
                 Status::Passed => &mut counts.passed,
                 Status::Skipped { .. } => &mut counts.skipped,
                 Status::NotRun { .. } => &mut counts.not_run,
+                Status::Quarantined { .. } => &mut counts.quarantined,
                 Status::Failed(failure) if failure.kind == FailureKind::Assertion => {
                     &mut counts.failed
                 }
@@ -36,6 +41,6 @@ impl Counts {
     }
 
     fn total(&self) -> usize {
-        self.passed + self.failed + self.errors + self.skipped + self.not_run
+        self.passed + self.failed + self.errors + self.skipped + self.not_run + self.quarantined
     }
 }

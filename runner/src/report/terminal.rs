@@ -113,7 +113,15 @@ impl Terminal {
     }
 
     pub fn note(&self, text: &str) {
-        self.print(&format!("{NOTICE}note:{NOTICE:#} {text}\n"));
+        let write = || {
+            drop(writeln!(
+                anstream::stderr(),
+                "{NOTICE}note:{NOTICE:#} {text}"
+            ))
+        };
+        self.live
+            .get()
+            .map_or_else(write, |(all, _)| all.suspend(write));
     }
 
     pub fn error(&self, failure: &Failure) {
@@ -125,11 +133,34 @@ impl Terminal {
     pub fn image_finished(&self, image: &ImageResult) {
         let mut text = String::new();
         for case in &image.cases {
-            if let Some(failure) = case.failure() {
-                text += &self.describe_failure(image, case, failure);
+            match (case.failure(), case.earlier_failures.first()) {
+                (Some(failure), _) => {
+                    text += &self.describe_failure(image, case, failure, &case.output)
+                }
+                (None, Some(first)) => {
+                    text += &self.describe_failure(image, case, &first.failure, &first.output)
+                }
+                (None, None) => {}
             }
         }
-        let counts = Counts::of(&image.cases);
+        let (counts, name) = (Counts::of(&image.cases), image_name(image));
+        let left_out = image
+            .cases
+            .first()
+            .filter(|_| !image.was_started && text.is_empty() && counts.not_run == 0);
+        if let Some(case) = left_out {
+            let quarantined = if counts.quarantined > 0 {
+                "quarantined: "
+            } else {
+                ""
+            };
+            text = status_line(
+                NOTICE,
+                "SKIP",
+                image.duration,
+                &format!("{name}: {quarantined}{}", case.status.reason()),
+            );
+        }
         if let Some((_, total)) = self.live.get() {
             total.inc(1);
         } else if text.is_empty() && self.images.get() > 1 && counts.not_run == 0 {
@@ -138,7 +169,7 @@ impl Terminal {
                 GOOD,
                 "PASS",
                 image.duration,
-                &format!("{}: {}", image_name(image), describe_counts(&counts)),
+                &format!("{name}: {}", describe_counts(&counts)),
             );
         }
         if !text.is_empty() {
@@ -151,8 +182,11 @@ impl Terminal {
         image: &ImageResult,
         case: &CaseResult,
         failure: &Failure,
+        output: &str,
     ) -> String {
         let word = match failure.kind {
+            _ if case.is_flaky() => "FLAKY",
+            FailureKind::Build => "BUILD",
             FailureKind::Assertion | FailureKind::Incomplete | FailureKind::WrongImage => "FAIL",
             FailureKind::Crash => "CRASH",
             FailureKind::Reset => "RESET",
@@ -171,7 +205,7 @@ impl Terminal {
             ),
         };
         let mut text = status_line(
-            BAD,
+            if case.is_flaky() { NOTICE } else { BAD },
             word,
             if case.suite.is_empty() {
                 image.duration
@@ -184,7 +218,7 @@ impl Terminal {
             let _ = writeln!(text, "{INDENT}{line}");
         }
         if self.failures_shown.replace(self.failures_shown.get() + 1) < FULLY_SHOWN_FAILURES {
-            for line in excerpt(&case.output) {
+            for line in excerpt(output) {
                 let _ = writeln!(text, "{INDENT}{FAINT}|{FAINT:#} {line}");
             }
         }
@@ -200,10 +234,7 @@ impl Terminal {
             all.remove(total);
         }
         let cases = || record.images.iter().flat_map(|image| &image.cases);
-        let counts =
-            Counts::of(cases().filter(|case| {
-                case.is_case() || case.failure().is_none() && !case.suite.is_empty()
-            }));
+        let counts = Counts::of(cases().filter(|case| case.is_case() || case.failure().is_none()));
         let images = if self.images.get() > 1 {
             format!(" in {} images", self.images.get())
         } else {
@@ -234,13 +265,19 @@ fn describe_counts(counts: &Counts) -> String {
         (counts.failed + counts.errors, "failed"),
         (counts.skipped, "skipped"),
         (counts.not_run, "not run"),
+        (counts.quarantined, "quarantined"),
     ];
     let parts: Vec<_> = parts
         .iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, what)| format!("{count} {what}"))
         .collect();
-    parts.join(", ")
+    let flaky = if counts.flaky > 0 {
+        format!(" ({} flaky)", counts.flaky)
+    } else {
+        String::new()
+    };
+    parts.join(", ") + &flaky
 }
 
 fn excerpt(output: &str) -> Vec<String> {

@@ -1,9 +1,15 @@
 //! Runs the jobs of a plan, several at once, and gathers their results.
 
+mod admission;
 mod board;
+mod coverage;
+mod emulator;
+mod job;
 mod program;
 mod resume;
+mod rounds;
 mod slots;
+mod starts;
 mod stop;
 mod tap;
 mod watch;
@@ -11,36 +17,46 @@ mod watch;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
+use self::coverage::Coverage;
+use self::job::run_job;
+pub use self::job::whole_job;
 use self::slots::Slots;
 pub use self::stop::Stop;
 use self::tap::Tap;
 use self::watch::{Deadline, watch};
 use crate::bench::Bench;
+use crate::debug::explain;
 use crate::image::{Image, Sources};
 use crate::judge::{Expectations, Start};
-use crate::plan::{Candidate, Job};
-use crate::record::{CaseResult, Failure, FailureKind, ImageResult, Status, WHOLE_RUN};
+use crate::plan::{Job, Quarantine};
+use crate::record::{CaseResult, Failure, ImageResult, Status};
 use crate::report::files::console_log_name;
 use crate::report::rerun::Rerun;
 use crate::report::terminal::Terminal;
-use crate::target::native;
 use crate::target::saved::SavedConsole;
 
 #[derive(Default)]
 pub struct Options {
     pub judging: Expectations,
-    /// For one image, over all of its starts.
-    pub timeout: Duration,
+    /// For one attempt at an image, over all of its starts. It outranks the scenario's.
+    pub timeout: Option<Duration>,
+    pub default_timeout: Duration,
+    pub timeout_multiplier: Option<f64>,
     pub case_timeout: Option<Duration>,
     /// When everything has to be over, as under Bazel.
     pub hard_deadline: Option<Instant>,
     pub jobs: usize,
     pub fail_fast: bool,
+    pub retries: u32,
+    pub repeat: u32,
+    pub quarantine: Quarantine,
+    pub quarantine_verify: bool,
+    pub allow_unsupported: bool,
+    pub enable_slow: bool,
     pub seed: Option<u32>,
     pub program_arguments: Vec<OsString>,
     pub source_root: Option<PathBuf>,
@@ -69,92 +85,97 @@ impl Context {
     }
 
     /// For a test that starts now.
-    fn deadline(&self) -> Deadline {
-        let limit = self.options.timeout.min(self.time_left(1));
+    fn deadline(&self, image: &Image) -> Deadline {
+        let own = image
+            .settings
+            .timeout
+            .map(|seconds| Duration::from_secs(seconds.into()));
+        let limit = self
+            .options
+            .timeout
+            .or(own)
+            .unwrap_or(self.options.default_timeout);
+        let limit = limit
+            .mul_f64(self.options.timeout_multiplier.unwrap_or(1.0))
+            .min(self.time_left(1));
         Deadline {
             at: Instant::now() + limit,
             limit,
         }
     }
 
-    fn tap(&self, number: usize, result: &mut ImageResult) -> Tap<'_> {
-        let out_dir = self.options.out_dir.as_ref();
+    /// With retries, only an image's last attempt may stop the run.
+    fn fails_at_once(&self) -> bool {
+        self.options.fail_fast && self.options.retries == 0
+    }
+
+    fn tap(
+        &self,
+        number: usize,
+        result: &mut ImageResult,
+        image: Option<&Image>,
+        will_start: bool,
+    ) -> Tap<'_> {
+        let out_dir = self.options.out_dir.as_ref().filter(|_| will_start);
+        result.was_started = will_start;
         result.console = out_dir.map(|_| console_log_name(number, result));
         let log_path = out_dir
             .zip(result.console.as_ref())
             .map(|(dir, name)| dir.join(name));
-        Tap::new(self.terminal.progress(result), log_path)
+        let build_dir = image
+            .filter(|image| image.build_dir.is_some())
+            .map(Image::top_dir);
+        let may_dump =
+            image.is_none_or(|image| image.elf.is_none() || image.config.has("COVERAGE_GCOV"));
+        let coverage = may_dump.then(|| {
+            Coverage::new(
+                build_dir,
+                out_dir.map(|dir| dir.join(format!("coverage/{number}"))),
+            )
+        });
+        Tap::new(self.terminal.progress(result), log_path, coverage)
+    }
+
+    /// Adds what only the image can tell about the cases of one round.
+    fn finish_cases(&self, cases: &mut Vec<CaseResult>, image: &Image) {
+        explain::fault_dumps(cases, image);
+        Sources::new(Some(image), self.options.source_root.as_deref()).resolve_in(cases);
+        if image.is_one_case() {
+            *cases = vec![as_one_case(&image.scenario, std::mem::take(cases))];
+        }
     }
 
     fn complete(&self, result: &mut ImageResult, image: Option<&Image>, tap: Tap) {
-        if let Err(failure) = tap.finish() {
+        if let Err(failure) =
+            tap.finish(|note| self.terminal.note(&format!("{}: {note}", result.scenario)))
+        {
             result.cases.push(CaseResult::new(
                 "",
                 "(console log)",
                 Status::Failed(failure),
             ));
         }
-        if let Some(image) = image.filter(|image| image.config.lacks_ztest()) {
-            result.cases = vec![as_one_case(
-                &image.scenario,
-                std::mem::take(&mut result.cases),
-                result.duration,
-            )];
+        if let ([case], Some(true)) = (&mut result.cases[..], image.map(Image::is_one_case)) {
+            (case.name, case.duration) = (result.scenario.clone(), result.duration);
         }
         result.sha256 = image
             .filter(|_| self.options.out_dir.is_some())
             .and_then(|image| image.sha256().ok());
-        Sources::new(image, self.options.source_root.as_deref()).resolve_in(&mut result.cases);
     }
 }
 
 /// An image that is not ztest is one case, named after it.
-fn as_one_case(name: &str, cases: Vec<CaseResult>, duration: Duration) -> CaseResult {
+fn as_one_case(name: &str, cases: Vec<CaseResult>) -> CaseResult {
     let is_bad =
         |case: &CaseResult| matches!(case.status, Status::Failed(_) | Status::NotRun { .. });
     let worst = cases
         .into_iter()
         .filter(is_bad)
         .min_by_key(|case| case.failure().is_none());
-    let case = worst.unwrap_or(CaseResult::new("", name, Status::Passed));
     CaseResult {
         suite: String::new(),
         name: name.to_owned(),
-        duration,
-        ..case
-    }
-}
-
-/// `list_with` gives the program's arguments when its cases must be known even if it has no symbols.
-pub async fn candidate(
-    mut image: Image,
-    list_with: Option<&[OsString]>,
-    has_named_board: bool,
-) -> Candidate {
-    let is_foreign = matches!(
-        native::host::check(&image),
-        Err(native::host::HostError::OtherArchitecture { .. })
-    );
-    if image.is_for_board() && (is_foreign || image.elf.is_none()) || is_foreign && has_named_board
-    {
-        return Candidate {
-            image,
-            needs_board: true,
-            can_select: false,
-        };
-    }
-    let mut can_select = native::arguments::can_select(&image);
-    if let Some(arguments) = list_with
-        && image.cases.is_none()
-        && (can_select || image.elf.is_none())
-    {
-        image.cases = native::list_cases(&image, arguments).await.map(Arc::new);
-        can_select = image.cases.is_some();
-    }
-    Candidate {
-        image,
-        needs_board: false,
-        can_select,
+        ..worst.unwrap_or(CaseResult::new("", name, Status::Passed))
     }
 }
 
@@ -179,104 +200,35 @@ pub async fn run_jobs(jobs: Vec<Job>, context: Context) -> Vec<ImageResult> {
     results
 }
 
-async fn run_job(number: usize, job: &Job, context: &Context, slots: &Slots) -> ImageResult {
-    let image = &job.image;
-    let boards = match check_runnable(job) {
-        Ok(()) if job.needs_board => board::suitable_boards(image, context).await,
-        checked => checked.map(|()| Vec::new()),
-    };
-    let _slot = match &boards {
-        Ok(boards) if job.needs_board => slots.for_one_of(boards).await,
-        _ => slots.for_program(context.options.jobs).await,
-    };
-
-    let started = Instant::now();
-    let mut result = ImageResult {
-        board: image.board().to_owned(),
-        scenario: image.scenario.clone(),
-        path: image.path.display().to_string(),
-        ..ImageResult::default()
-    };
-    let selected = job.selected.as_ref().ok().and_then(Option::as_deref);
-    let mut tap = context.tap(number, &mut result);
-    // Boxed, so that the thousands of jobs that may be waiting stay small.
-    let outcome = match boards {
-        _ if context.stop.reason().is_some() => Ok(Vec::new()),
-        Ok(boards) if job.needs_board => {
-            Box::pin(board::run(image, boards, &mut result, &mut tap, context)).await
-        }
-        Ok(_) => Box::pin(program::run(job, selected, &mut tap, context)).await,
-        Err(failure) => Err(failure),
-    };
-    let not_run = |reason| {
-        selected
-            .into_iter()
-            .flat_map(|cases| cases.iter())
-            .map(move |(suite, case)| CaseResult::not_run(suite, case, reason))
-    };
-    result.cases = match (
-        outcome,
-        context.stop.reason().map(stop::Reason::why_not_run),
-    ) {
-        (Err(failure), _) => not_run("the image was not started")
-            .chain([CaseResult::of_run(failure)])
-            .collect(),
-        (Ok(cases), Some(reason)) if cases.is_empty() && selected.is_some() => {
-            not_run(reason).collect()
-        }
-        (Ok(cases), Some(reason)) if cases.is_empty() => {
-            vec![CaseResult::not_run("", WHOLE_RUN, reason)]
-        }
-        (Ok(cases), _) => cases,
-    };
-    result.duration = started.elapsed();
-    context.complete(&mut result, Some(image), tap);
-    if let Some(rerun) = &context.options.rerun {
-        // A wrapper script may pass `-list` and `-test=` on.
-        let can_select = job.can_select || image.elf.is_none() && !job.needs_board;
-        rerun.add_to(
-            &mut result,
-            can_select,
-            &program::user_arguments(image, &context.options),
-        );
-    }
-    if context.options.fail_fast && result.failures().next().is_some() {
-        context.stop.fail_fast();
-    }
-    context.terminal.image_finished(&result);
-    result
-}
-
-fn check_runnable(job: &Job) -> Result<(), Failure> {
-    job.selected.as_ref().map_err(Failure::clone)?;
-    if job.image.config.has("ZTEST_SHELL") {
-        let text = "the image is built with CONFIG_ZTEST_SHELL, so it runs nothing by itself\nhint: build it with CONFIG_ZTEST_SHELL=n";
-        return Err(Failure::new(FailureKind::Unsupported, text));
-    }
-    Ok(())
-}
-
 /// Judges a saved console, against `image` where that is given.
 pub async fn replay(
     mut log: SavedConsole,
     mut result: ImageResult,
     image: Option<&Image>,
     context: &Context,
-) -> ImageResult {
-    let judging = Expectations {
+) -> Result<ImageResult, Failure> {
+    let mut expectations = Expectations {
         start: Start::Unmarked,
         ..context.options.judging.clone()
     };
-    let expectations = image.map_or(judging.clone(), |image| Expectations {
-        selected: image.cases.clone(),
-        ..image.expectations(&judging)
-    });
-    let mut tap = context.tap(1, &mut result);
+    if let Some(image) = image {
+        expectations = Expectations {
+            selected: image.cases.clone(),
+            ..image.expectations(&expectations)?
+        };
+    }
+    let mut tap = context.tap(1, &mut result, image, true);
     result.cases = watch(&mut log, expectations, None, &mut tap, context)
         .await
         .cases;
     result.duration = result.cases.iter().map(|case| case.duration).sum();
+    match image {
+        Some(image) => context.finish_cases(&mut result.cases, image),
+        None => {
+            Sources::new(None, context.options.source_root.as_deref()).resolve_in(&mut result.cases)
+        }
+    }
     context.complete(&mut result, image, tap);
     context.terminal.image_finished(&result);
-    result
+    Ok(result)
 }

@@ -1,13 +1,19 @@
-//! Runs one job as a native program, starting it again for cases that it did not reach.
+//! Runs one job as a native program.
 
 use std::ffi::OsString;
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::resume::Attempt;
+use tempfile::TempDir;
+use tokio::time::Instant;
+
+use super::starts::{Start, run_starts};
 use super::tap::Tap;
 use super::watch::watch;
 use super::{Context, Options};
-use crate::catalog::Catalog;
+use crate::bench::fault;
+use crate::catalog::{Catalog, parent_name};
+use crate::debug::{explain, native};
 use crate::image::Image;
 use crate::judge::{Expectations, Verdict};
 use crate::plan::Job;
@@ -27,63 +33,132 @@ pub fn user_arguments(image: &Image, options: &Options) -> Vec<OsString> {
 
 pub async fn run(
     job: &Job,
-    selected: Option<&Catalog>,
     tap: &mut Tap<'_>,
     context: &Context,
 ) -> Result<Vec<CaseResult>, Failure> {
+    host::check(&job.image)?;
+    run_starts(job, tap, context, async |start, tap| {
+        run_once(job, start, tap, context).await
+    })
+    .await
+}
+
+/// Narrows `cases` to what one command line can name. The directory holds the program's files.
+fn command_line(
+    image: &Image,
+    cases: &mut Arc<Catalog>,
+    options: &Options,
+) -> Result<(Vec<OsString>, Option<TempDir>), Failure> {
+    let scratch = arguments::needs_scratch_dir(image)
+        .then(tempfile::tempdir)
+        .transpose();
+    let scratch =
+        scratch.map_err(|error| fault(format!("cannot make a temporary directory: {error}")))?;
+    let mut all = arguments::for_image(image, scratch.as_ref().map(TempDir::path));
+    if let Some(known) = image
+        .cases
+        .as_ref()
+        .filter(|known| known.len() != cases.len())
+    {
+        let (batch, selection) = arguments::next_batch(cases, known);
+        *cases = Arc::new(batch);
+        all.push(selection);
+    }
+    // The user's come last: they win, and `-testargs` takes all that follows it.
+    all.extend(user_arguments(image, options));
+    Ok((all, scratch))
+}
+
+async fn run_once(
+    job: &Job,
+    start: &mut Start,
+    tap: &mut Tap<'_>,
+    context: &Context,
+) -> Result<Verdict, Failure> {
+    let (image, started) = (&job.image, Instant::now());
+    let (arguments, _scratch) = command_line(image, &mut start.cases, &context.options)?;
+    let expectations = start.expectations(job, context)?;
+    // A sample under the console harness runs for ever.
+    let expectations = Expectations {
+        exits: expectations.patterns.is_none(),
+        ..expectations
+    };
+    let mut program = Program::start(image, &arguments)?;
+    let mut verdict = watch(
+        &mut program,
+        expectations,
+        Some(start.deadline),
+        tap,
+        context,
+    )
+    .await;
+    if let Some(pid) = program
+        .pid()
+        .filter(|_| image.elf.is_some() && explain::has_timed_out(&verdict.cases))
+    {
+        explain::hang(
+            &mut verdict.cases,
+            &native::stacks_of_threads(pid, &image.file),
+            image,
+        );
+    }
+    let signal = program.fatal_signal().filter(|_| image.elf.is_some());
+    program.stop().await;
+
+    let is_killed = |case: &&mut CaseResult| {
+        case.failure()
+            .is_some_and(|failure| failure.kind == FailureKind::Crash)
+    };
+    if let Some((signal, case)) = signal.zip(verdict.cases.iter_mut().rfind(is_killed)) {
+        let limit = (2 * started.elapsed() + Duration::from_secs(1))
+            .min((start.deadline.at - Instant::now()) / 2);
+        tokio::select! {
+            () = find_crash(job, case, start.cases.clone(), (signal, limit), context) => {}
+            _ = context.stop.requested(), if context.stop.reason().is_none() => {}
+        }
+    }
+    Ok(verdict)
+}
+
+/// Tracing every run would change it: a traced program loses its capabilities, its leak check and
+/// gdb. So the crashed case is run once more, traced, to see where the signal comes.
+async fn find_crash(
+    job: &Job,
+    case: &mut CaseResult,
+    batch: Arc<Catalog>,
+    (signal, limit): (i32, Duration),
+    context: &Context,
+) {
     let image = &job.image;
-    host::check(image)?;
-    let deadline = context.deadline();
-    let mut attempt = Attempt::new(selected.cloned().unwrap_or_default(), image.is_quiet());
-    loop {
-        let (batch, selection) = match &image.cases {
-            Some(known) => arguments::next_batch(&attempt.next_cases(), known),
-            None => (Catalog::default(), None),
-        };
-        let batch = Arc::new(batch);
-        let expectations = Expectations {
-            selected: selected.map(|_| batch.clone()),
-            exits: true,
-            ..image.expectations(&context.options.judging)
-        };
-        let started = async {
-            let scratch = arguments::needs_scratch_dir(image)
-                .then(tempfile::tempdir)
-                .transpose();
-            let scratch = scratch.map_err(|error| {
-                Failure::new(
-                    FailureKind::Bench,
-                    format!("cannot make a temporary directory: {error}"),
-                )
-            })?;
-            let mut all = arguments::for_image(image, scratch.as_ref().map(|dir| dir.path()));
-            // The user's come last: they win, and `-testargs` takes all that follows it.
-            all.extend(
-                selection
-                    .into_iter()
-                    .chain(user_arguments(image, &context.options)),
-            );
-            let mut program = Program::start(image, &all)?;
-            let verdict = watch(&mut program, expectations, Some(deadline), tap, context).await;
-            program.stop().await;
-            Ok(verdict)
-        };
-        let verdict = started.await.unwrap_or_else(|failure| Verdict {
-            cases: vec![CaseResult::of_run(failure)],
-            cut_short: true,
-        });
-        let has_failed = verdict.cases.iter().any(|case| case.failure().is_some());
-        if has_failed && context.options.fail_fast {
-            context.stop.fail_fast();
-        }
-        let could_go_on = attempt.add(&batch, verdict) && job.can_select;
-        if let Some(reason) = context.stop.reason() {
-            return Ok(attempt.finish(reason.why_not_run()));
-        }
-        // Without a failure to show for it, the next start has to meet the deadline itself.
-        if !could_go_on || has_failed && deadline.at <= tokio::time::Instant::now() {
-            return Ok(attempt.finish("the image stopped before this case"));
-        }
-        tap.copy(b"\n[ztest-runner: starting the image again for the remaining cases]\n");
+    let alone = (job.can_select && case.is_case()).then(|| {
+        Arc::new(
+            [(&*case.suite, parent_name(&case.name))]
+                .into_iter()
+                .collect(),
+        )
+    });
+    let Ok((arguments, scratch)) =
+        command_line(image, &mut alone.unwrap_or(batch), &context.options)
+    else {
+        return;
+    };
+    let Ok(program) = std::path::absolute(&image.file) else {
+        return;
+    };
+    let mut command = std::process::Command::new(program);
+    command.args(
+        arguments
+            .iter()
+            .filter(|argument| *argument != arguments::KEEP_PTY_OPEN),
+    );
+    let (sender, stack) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || {
+        (
+            sender.send(native::stack_at_signal(command, signal, limit)),
+            scratch,
+        )
+    });
+    if let Ok(Some(stack)) = stack.await {
+        explain::crash(case, &stack, image);
     }
 }

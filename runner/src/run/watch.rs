@@ -14,6 +14,9 @@ use crate::target::{Console, Output};
 /// More than any pipe holds: output past this was printed after the time was up.
 const MAX_OVERRUN: usize = 2 << 20;
 
+/// A coverage dump takes minutes on a slow UART, and does not count against the test.
+const COVERAGE_TIME: Duration = Duration::from_secs(30 * 60);
+
 /// When an image's time is up, and the limit to name then.
 #[derive(Clone, Copy)]
 pub struct Deadline {
@@ -30,6 +33,7 @@ pub async fn watch(
 ) -> Verdict {
     // A saved log is judged whole: its timing is not the firmware's.
     let is_live = expectations.start != Start::Unmarked;
+    let is_heard_out = !expectations.exits && expectations.patterns.is_none();
     let mut judge = Judge::new(expectations);
     let started = Instant::now();
     let mut stop_requested = pin!(context.stop.requested());
@@ -44,7 +48,22 @@ pub async fn watch(
                 .map(|at| (started + at, Ending::Stopped)),
             case_limit
                 .map(|(limit, (_, since))| (started + since + limit, Ending::CaseTimedOut(limit))),
-            deadline.map(|deadline| (deadline.at, Ending::TimedOut(deadline.limit))),
+            deadline.map(|deadline| {
+                let extended = (deadline.at + COVERAGE_TIME).min(
+                    context
+                        .options
+                        .hard_deadline
+                        .unwrap_or(deadline.at + COVERAGE_TIME),
+                );
+                (
+                    if judge.awaits_coverage() {
+                        extended
+                    } else {
+                        deadline.at
+                    },
+                    Ending::TimedOut(deadline.limit),
+                )
+            }),
         ];
         let next_end = next_end.into_iter().flatten().min_by_key(|(at, _)| *at);
         if let Some((at, _)) = next_end.as_ref().filter(|(at, _)| *at != timer.deadline()) {
@@ -53,27 +72,28 @@ pub async fn watch(
         // A console that always has more must leave room for the timer and for other images.
         consume_budget().await;
         tokio::select! {
-            biased;
-            reason = &mut stop_requested => break reason.ending(),
-            output = console.read() => match output {
-                Output::Bytes(bytes) => {
-                    tap.copy(bytes);
-                    judge.feed(bytes, started.elapsed());
-                    tap.progress.running(judge.running().map(|(case, _)| case));
-                    if context.options.fail_fast && judge.has_failure() {
-                        context.stop.fail_fast();
-                    }
-                    // Waiting output is read first, so that our own delay is not charged to the firmware.
-                    let overdue = next_end.filter(|(at, _)| *at < Instant::now());
-                    overrun = if overdue.is_some() { overrun + bytes.len() } else { 0 };
-                    if let Some((_, ending)) = overdue.filter(|_| overrun > MAX_OVERRUN) {
-                        break ending;
-                    }
-                }
-                Output::Ended(ending) => break ending,
-            },
-            () = &mut timer, if next_end.is_some() => break next_end.map_or(Ending::Stopped, |(_, ending)| ending),
-        }
+                   biased;
+                   reason = &mut stop_requested => break reason.ending(),
+                   output = console.read() => match output {
+                       Output::Bytes(bytes) => {
+                           tap.copy(bytes);
+                           judge.feed(bytes, started.elapsed());
+                           tap.progress.running(judge.running().map(|(case, _)| case));
+                           tap.idle_slot.take_if(|_| is_heard_out && judge.has_passed_so_far());
+        if context.fails_at_once() && judge.has_failure() {
+                               context.stop.fail_fast();
+                           }
+                           // Waiting output is read first, so that our own delay is not charged to the firmware.
+                           let overdue = next_end.filter(|(at, _)| *at < Instant::now());
+                           overrun = if overdue.is_some() { overrun + bytes.len() } else { 0 };
+                           if let Some((_, ending)) = overdue.filter(|_| overrun > MAX_OVERRUN) {
+                               break ending;
+                           }
+                       }
+                       Output::Ended(ending) => break ending,
+                   },
+                   () = &mut timer, if next_end.is_some() => break next_end.map_or(Ending::Stopped, |(_, ending)| ending),
+               }
     };
     let ending = match ending {
         Ending::TimedOut(_) | Ending::CaseTimedOut(_) => {

@@ -2,6 +2,7 @@
 
 pub mod board;
 pub mod native;
+pub mod qemu;
 pub mod saved;
 
 use memchr::memmem;

@@ -173,12 +173,12 @@ impl<'a> Job<'a> {
         tap.progress.running(Some("booting"));
         let expectations = Expectations {
             selected: image.cases.clone(),
-            ..image.expectations(&context.options.judging)
+            ..image.expectations(&context.options.judging)?
         };
         let verdict = watch(
             &mut console,
             expectations,
-            Some(context.deadline()),
+            Some(context.deadline(image)),
             tap,
             context,
         )

@@ -11,7 +11,7 @@ const MAX_SELECTION: usize = 120 * 1024;
 
 /// Zephyr's pty UART discards unread output when the program exits. The program runs this command
 /// as it opens the pty; `sleep` inherits the pty's master and keeps it open until we kill the group.
-const KEEP_PTY_OPEN: &str = "-attach_uart_cmd=sleep 2147483647 >/dev/null 2>&1 &";
+pub const KEEP_PTY_OPEN: &str = "-attach_uart_cmd=sleep 2147483647 >/dev/null 2>&1 &";
 
 /// Simulated memories that would otherwise be files in the working directory, shared between
 /// images and left over for the next run: the Kconfig option, the default file and the option.
@@ -62,11 +62,8 @@ pub fn for_image(image: &Image, scratch_dir: Option<&Path>) -> Vec<OsString> {
     arguments
 }
 
-/// As many of `pending` as one `-test=` can name, and that option; none is needed for all cases.
-pub fn next_batch(pending: &Catalog, known: &Catalog) -> (Catalog, Option<OsString>) {
-    if pending.len() == known.len() {
-        return (pending.clone(), None);
-    }
+/// As many of `pending` as one `-test=` can name, and that option.
+pub fn next_batch(pending: &Catalog, known: &Catalog) -> (Catalog, OsString) {
     let (mut batch, mut names) = (Vec::new(), String::new());
     for suite in pending.suites().filter(|suite| pending.count_in(suite) > 0) {
         let is_whole = pending.count_in(suite) == known.count_in(suite);
@@ -84,7 +81,7 @@ pub fn next_batch(pending: &Catalog, known: &Catalog) -> (Catalog, Option<OsStri
     }
     (
         batch.into_iter().collect(),
-        Some(format!("-test={}", names.trim_start_matches(',')).into()),
+        format!("-test={}", names.trim_start_matches(',')).into(),
     )
 }
 
@@ -100,9 +97,8 @@ mod tests {
         let pending: Catalog = known.iter().skip(1).collect();
         assert_eq!(
             next_batch(&pending, &known),
-            (pending, Some("-test=a::y,b::*".into()))
+            (pending, "-test=a::y,b::*".into())
         );
-        assert_eq!(next_batch(&known, &known).1, None);
     }
 
     #[test]
@@ -112,7 +108,7 @@ mod tests {
             .collect();
         let known: Catalog = names.iter().map(|name| ("suite", name.as_str())).collect();
         let (batch, option) = next_batch(&known.iter().skip(1).collect(), &known);
-        let option = option.unwrap().into_string().unwrap();
+        let option = option.into_string().unwrap();
         assert!(option.len() < 128 * 1024);
         assert_eq!(option.split(',').count(), batch.len());
         assert!(batch.len() > 6000 && batch.contains("suite", "test_00001"));

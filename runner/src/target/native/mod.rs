@@ -72,6 +72,22 @@ impl Program {
         })
     }
 
+    /// None once it has exited.
+    pub fn pid(&self) -> Option<u32> {
+        self.process.as_ref()?.id()
+    }
+
+    /// The signal that killed it, if that was its own doing.
+    pub fn fatal_signal(&self) -> Option<i32> {
+        use nix::libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
+        match self.exit? {
+            (Exit::Signal(signal @ (SIGSEGV | SIGBUS | SIGFPE | SIGILL | SIGABRT)), _) => {
+                Some(signal)
+            }
+            _ => None,
+        }
+    }
+
     pub async fn stop(self) {
         if let Some(process) = self.process {
             process.stop().await;

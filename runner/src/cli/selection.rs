@@ -1,0 +1,100 @@
+//! From the options that choose images and cases to a plan.
+
+use std::ffi::OsString;
+
+use tempfile::TempDir;
+
+use super::args::{Images, Selection};
+use super::bazel::Bazel;
+use crate::inputs::{self, Choice, Inputs};
+use crate::plan::{self, FailedBefore, Filter, Plan, Request};
+use crate::record::Failure;
+use crate::report::terminal::Terminal;
+use crate::run::whole_job;
+
+impl Images {
+    pub fn load(
+        &self,
+        failed_before: Option<&FailedBefore>,
+        terminal: &Terminal,
+    ) -> Result<Inputs, Failure> {
+        let paths = failed_before
+            .filter(|_| self.paths.is_empty())
+            .map_or(&self.paths, |failed| &failed.paths);
+        if paths.is_empty() {
+            return Err(Failure::usage(
+                "no PATH was given\nhint: give a build directory, a twister-out, a bundle or a test executable",
+            ));
+        }
+        let inputs = inputs::load(
+            paths,
+            &Choice::new(&self.scenario, &self.platform),
+            self.source_root.as_deref(),
+        )?;
+        inputs.notes.iter().for_each(|note| terminal.note(note));
+        Ok(inputs)
+    }
+}
+
+/// What planning may rely on besides the options.
+#[derive(Default)]
+pub struct Circumstances<'a> {
+    pub bazel: Option<&'a Bazel>,
+    pub failed_before: Option<&'a FailedBefore>,
+    /// None when nothing may be started.
+    pub program_arguments: Option<&'a [OsString]>,
+    pub names_a_board: bool,
+}
+
+impl Selection {
+    /// The directories hold unpacked bundles.
+    pub async fn plan(
+        &self,
+        given: &Circumstances<'_>,
+        terminal: &Terminal,
+    ) -> Result<(Plan, Vec<TempDir>), Failure> {
+        let text = (!self.filter.is_empty())
+            .then(|| self.filter.join(","))
+            .or(given.bazel.and_then(|bazel| bazel.filter.clone()));
+        let filter: Option<Filter> = text
+            .map(|text| text.parse())
+            .transpose()
+            .map_err(Failure::usage)?;
+        let shard = self
+            .shard
+            .or(given.bazel.map_or(Ok(None), |_| Bazel::shard())?);
+        let Inputs {
+            mut images,
+            unpacked,
+            ..
+        } = self.images.load(given.failed_before, terminal)?;
+        if let ([image], Some(label)) = (
+            images.as_mut_slice(),
+            given.bazel.and_then(|bazel| bazel.label.as_ref()),
+        ) {
+            image.scenario.clone_from(label);
+        }
+        let mut jobs = Vec::new();
+        for image in images {
+            jobs.push(
+                whole_job(
+                    image,
+                    given.program_arguments.filter(|_| filter.is_some()),
+                    given.names_a_board,
+                )
+                .await,
+            );
+        }
+        Ok((
+            plan::plan(
+                jobs,
+                &Request {
+                    filter: filter.as_ref(),
+                    failed_before: given.failed_before,
+                    shard,
+                },
+            ),
+            unpacked,
+        ))
+    }
+}

@@ -1,0 +1,103 @@
+//! From addresses to functions, files and lines.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use addr2line::Loader;
+
+use super::Stack;
+use crate::image::Image;
+
+pub struct Symbols {
+    debug_info: Loader,
+    zephyr_base: Option<PathBuf>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Place {
+    pub function: String,
+    source: Option<(PathBuf, u32)>,
+    /// Not Zephyr's own code, nor the C library's.
+    pub is_application: bool,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}()", self.function)?;
+        let here = std::env::current_dir().unwrap_or_default();
+        self.source.iter().try_for_each(|(file, line)| {
+            write!(
+                f,
+                " at {}:{line}",
+                file.strip_prefix(&here).unwrap_or(file).display()
+            )
+        })
+    }
+}
+
+impl Symbols {
+    pub fn of(image: &Image) -> Option<Self> {
+        let debug_info = Loader::new(&image.file).ok()?;
+        let zephyr_base = image.elf.as_ref()?.zephyr_function.and_then(|address| {
+            let file = debug_info.find_location(address & !1).ok()??.file?;
+            ["/subsys/", "/ztest/", "/kernel/"]
+                .iter()
+                .find_map(|dir| Some(file.rsplit_once(dir)?.0.into()))
+        });
+        Some(Self {
+            debug_info,
+            zephyr_base,
+        })
+    }
+
+    fn is_application(&self, file: &Path) -> bool {
+        let is_zephyrs = |base: &PathBuf| {
+            file.strip_prefix(base)
+                .is_ok_and(|inside| !inside.starts_with("tests") && !inside.starts_with("samples"))
+        };
+        let is_library = file.starts_with("/usr")
+            || file.iter().any(|part| {
+                ["newlib", "picolibc", "libgcc"]
+                    .iter()
+                    .any(|name| part == *name)
+            });
+        !is_library && !self.zephyr_base.as_ref().is_some_and(is_zephyrs)
+    }
+
+    /// The innermost first, with inlined calls. None stands for code that the image does not hold.
+    pub fn places(&self, stack: &Stack) -> Vec<Option<Place>> {
+        let of_frame = |address: &Option<u64>| match address.map(|address| self.at(address)) {
+            Some(places) if !places.is_empty() => places.into_iter().map(Some).collect(),
+            _ => vec![None],
+        };
+        stack.iter().flat_map(of_frame).collect()
+    }
+
+    fn at(&self, address: u64) -> Vec<Place> {
+        let mut places = Vec::new();
+        let Ok(mut frames) = self.debug_info.find_frames(address) else {
+            return places;
+        };
+        while let Ok(Some(frame)) = frames.next() {
+            let name = frame
+                .function
+                .as_ref()
+                .and_then(|function| function.demangle().ok());
+            let Some(name) = name.as_deref().or(self.debug_info.find_symbol(address | 1)) else {
+                continue;
+            };
+            let source = frame
+                .location
+                .and_then(|at| Some((PathBuf::from(at.file?), at.line?)));
+            let is_application = source
+                .as_ref()
+                .is_some_and(|(file, _)| self.is_application(file));
+            places.push(Place {
+                function: name.split('(').next().unwrap_or(name).to_owned(),
+                source,
+                is_application,
+            });
+        }
+        places
+    }
+}

@@ -1,0 +1,178 @@
+//! Finds a build's scenario in its source tree, which is the only place that holds its settings.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::image::{Image, Settings, Words, cmake_variable, find_under};
+use crate::record::Failure;
+use crate::yaml;
+
+const FILE_NAMES: [&str; 3] = ["tests.yaml", "testcase.yaml", "sample.yaml"];
+
+#[derive(Deserialize)]
+struct File<T> {
+    common: Option<T>,
+    tests: Option<BTreeMap<String, Option<T>>>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+struct Tags {
+    tags: Option<Words>,
+}
+
+#[derive(Default)]
+struct Application {
+    common: Settings,
+    scenarios: BTreeMap<String, Settings>,
+}
+
+pub struct Finder<'a> {
+    source_root: Option<&'a Path>,
+    applications: HashMap<PathBuf, Application>,
+}
+
+impl Application {
+    fn read(dir: &Path) -> Result<Self, Failure> {
+        let mut application = Self::default();
+        for path in FILE_NAMES
+            .map(|name| dir.join(name))
+            .into_iter()
+            .filter(|path| path.is_file())
+        {
+            let file: File<Settings> = yaml::read(&path)?;
+            application.common = file.common.unwrap_or_default();
+            let with_common = |(name, own): (String, Option<Settings>)| {
+                (
+                    name,
+                    own.unwrap_or_default().over(application.common.clone()),
+                )
+            };
+            let mut scenarios: BTreeMap<_, _> =
+                file.tests.into_iter().flatten().map(with_common).collect();
+            // Before Zephyr 3.4 it was a tag.
+            if std::fs::read(&path)
+                .is_ok_and(|text| memchr::memmem::find(&text, b"ignore_faults").is_some())
+            {
+                let File::<Tags> { common, tests } = yaml::read(&path)?;
+                for (name, own) in tests.into_iter().flatten() {
+                    let has_tag = common
+                        .iter()
+                        .chain(&own)
+                        .filter_map(|entry| entry.tags.as_ref())
+                        .flat_map(Words::iter)
+                        .any(|tag| tag == "ignore_faults");
+                    scenarios.entry(name).and_modify(|settings| {
+                        settings.ignore_faults = settings.ignore_faults.or(has_tag.then_some(true))
+                    });
+                }
+            }
+            application.scenarios.extend(scenarios);
+        }
+        Ok(application)
+    }
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(source_root: Option<&'a Path>) -> Self {
+        Self {
+            source_root,
+            applications: HashMap::new(),
+        }
+    }
+
+    /// `--source-root` comes first, and may be the application itself or any directory above it.
+    fn application(&mut self, built_from: &Path) -> Result<Option<&Application>, Failure> {
+        let has_file = |dir: &PathBuf| FILE_NAMES.iter().any(|name| dir.join(name).is_file());
+        let under_root = self.source_root.into_iter().flat_map(|root| {
+            FILE_NAMES
+                .iter()
+                .filter_map(|name| find_under(root, &built_from.join(name)))
+        });
+        let deepest = under_root
+            .max_by_key(|file| file.components().count())
+            .map(|file| file.with_file_name(""));
+        let Some(dir) = deepest.or(Some(built_from.to_owned()).filter(has_file)) else {
+            return Ok(None);
+        };
+        if !self.applications.contains_key(&dir) {
+            self.applications
+                .insert(dir.clone(), Application::read(&dir)?);
+        }
+        Ok(self.applications.get(&dir))
+    }
+
+    /// For a build of twister's, whose scenario is known. `test_path` is its place in the source tree.
+    pub fn settings_of(&mut self, image: &Image, test_path: &Path) -> Result<Settings, Failure> {
+        let built_from = source_dir(image).unwrap_or(test_path.to_owned());
+        let settings = self
+            .application(&built_from)?
+            .and_then(|application| application.scenarios.get(&image.scenario));
+        settings.cloned().ok_or_else(|| {
+            Failure::usage(format!(
+                "the settings of scenario {} are not in a testcase.yaml, sample.yaml or tests.yaml in {}\nhint: give the source tree with --source-root, or run a bundle, which holds them",
+                image.scenario,
+                built_from.display()
+            ))
+        })
+    }
+
+    /// For a build directory on its own, which may be west's. `named` are the values of `--scenario`.
+    /// Returns a note if the settings are not certain.
+    pub fn apply_to(
+        &mut self,
+        image: &mut Image,
+        named: &[String],
+    ) -> Result<Option<String>, Failure> {
+        let Some(built_from) = source_dir(image) else {
+            return Ok(None);
+        };
+        if image.is_twisters() {
+            let settings = self.settings_of(image, &built_from)?;
+            image.set_settings(settings);
+            return Ok(None);
+        }
+        let path = image.path.display();
+        let Some(application) = self.application(&built_from)? else {
+            return Ok((!built_from.exists()).then(|| format!("the sources of {path} are not at {}, so it runs with default settings; --source-root finds them", built_from.display())));
+        };
+        let known = named
+            .iter()
+            .chain([&image.scenario])
+            .find_map(|name| application.scenarios.get_key_value(name));
+        if let Some((name, settings)) = known {
+            image.scenario.clone_from(name);
+            image.set_settings(settings.clone());
+            return Ok(None);
+        }
+        let first = application
+            .scenarios
+            .values()
+            .next()
+            .unwrap_or(&application.common);
+        if application
+            .scenarios
+            .values()
+            .all(|settings| settings == first)
+        {
+            image.set_settings(first.clone());
+            return Ok(None);
+        }
+        let names = application
+            .scenarios
+            .keys()
+            .map(String::as_str)
+            .collect::<Vec<_>>()
+            .join(", ");
+        let note = format!(
+            "{path} runs with the common settings of its scenarios; --scenario says which it is: {names}"
+        );
+        image.set_settings(application.common.clone());
+        Ok(Some(note))
+    }
+}
+
+fn source_dir(image: &Image) -> Option<PathBuf> {
+    cmake_variable(image.build_dir.as_ref()?, "APPLICATION_SOURCE_DIR")
+}

@@ -1,0 +1,198 @@
+//! A twister-out: its list of scenarios, and the build directory of each.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::Choice;
+use super::scenarios::Finder;
+use crate::image::{Image, ImageError};
+use crate::record::{Failure, FailureKind, Status};
+use crate::text::{printable, shortened};
+
+/// twister.json also says how each build went.
+const LISTS: [&str; 2] = ["twister.json", "testplan.json"];
+const MAX_DEPTH: usize = 24;
+const SHOWN_ERRORS: usize = 10;
+
+#[derive(Deserialize)]
+struct List {
+    testsuites: Vec<Instance>,
+}
+
+#[derive(Deserialize)]
+struct Instance {
+    /// The scenario, perhaps after the test's path.
+    name: PathBuf,
+    platform: String,
+    path: Option<PathBuf>,
+    toolchain: Option<String>,
+    status: Option<String>,
+    reason: Option<String>,
+}
+
+pub fn list_in(dir: &Path) -> Option<PathBuf> {
+    LISTS
+        .iter()
+        .map(|name| dir.join(name))
+        .find(|list| list.is_file())
+}
+
+pub fn load(list: &Path, choice: &Choice, finder: &mut Finder) -> Result<Vec<Image>, Failure> {
+    let out = list.parent().unwrap_or(Path::new("."));
+    let parsed: List = crate::json::read(list)?;
+    let mut builds_by_platform = HashMap::new();
+    let mut images = Vec::new();
+    for instance in parsed
+        .testsuites
+        .iter()
+        .filter(|instance| instance.status.as_deref() != Some("filtered"))
+    {
+        let scenario = instance.name.file_name().unwrap_or_default();
+        if !choice.includes(&instance.platform, &scenario.to_string_lossy()) {
+            continue;
+        }
+        let platform_dir = out.join(instance.platform.replace('/', "_"));
+        let builds = builds_by_platform
+            .entry(&instance.platform)
+            .or_insert_with(|| builds_under(&platform_dir));
+        let dir = builds
+            .get(scenario)
+            .into_iter()
+            .flatten()
+            .max_by_key(|dir| instance.likeness(dir));
+
+        let loaded = match dir
+            .filter(|_| instance.build_problem().is_none())
+            .map(|dir| Image::load(dir))
+        {
+            None | Some(Err(ImageError::NoImage(_) | ImageError::Unreadable { .. })) => None,
+            Some(loaded) => Some(loaded?),
+        };
+        let mut image = loaded.unwrap_or_else(|| {
+            Image::unbuilt(
+                &instance.platform,
+                &scenario.to_string_lossy(),
+                instance.status_without_image(dir),
+            )
+        });
+        if image.foregone.is_none() {
+            image.set_settings(finder.settings_of(&image, &instance.test_path())?);
+        }
+        image.place_in(out, &instance.platform);
+        images.push(image);
+    }
+    Ok(images)
+}
+
+/// The layout between the platform and the scenario has changed with twister's version and options,
+/// so the directories are found, by their last name, and not worked out.
+fn builds_under(platform_dir: &Path) -> HashMap<OsString, Vec<PathBuf>> {
+    let mut builds: HashMap<_, Vec<_>> = HashMap::new();
+    let mut unvisited = vec![(platform_dir.to_owned(), 0)];
+    while let Some((dir, depth)) = unvisited.pop() {
+        if [
+            "zephyr/.config",
+            "CMakeCache.txt",
+            "domains.yaml",
+            "build.log",
+            "testbinary",
+        ]
+        .iter()
+        .any(|sign| dir.join(sign).is_file())
+        {
+            builds
+                .entry(dir.file_name().unwrap_or_default().to_owned())
+                .or_default()
+                .push(dir);
+        } else if depth < MAX_DEPTH {
+            unvisited.extend(
+                fs::read_dir(dir)
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(|entry| (entry.path(), depth + 1))
+                    .filter(|(path, _)| path.is_dir()),
+            );
+        }
+    }
+    builds
+}
+
+impl Instance {
+    fn test_path(&self) -> PathBuf {
+        self.path.clone().unwrap_or(self.name.with_file_name(""))
+    }
+
+    /// For choosing among builds of one scenario name.
+    fn likeness(&self, dir: &Path) -> (bool, usize) {
+        let has_toolchain = self
+            .toolchain
+            .as_ref()
+            .is_some_and(|toolchain| dir.iter().any(|part| *part == *toolchain.replace('/', "_")));
+        (
+            has_toolchain,
+            dir.iter()
+                .rev()
+                .skip(1)
+                .zip(self.test_path().iter().rev())
+                .take_while(|(a, b)| a == b)
+                .count(),
+        )
+    }
+
+    /// The image that such a build leaves, if any, is an earlier build's.
+    fn build_problem(&self) -> Option<&str> {
+        let reason = self.reason.as_deref()?;
+        let is_about_build = ["build failure", "cmake", "overflow"]
+            .iter()
+            .any(|words| reason.to_lowercase().contains(words));
+        (matches!(self.status.as_deref(), Some("error" | "failed" | "skipped")) && is_about_build)
+            .then_some(reason)
+    }
+
+    fn status_without_image(&self, dir: Option<&PathBuf>) -> Status {
+        if self.status.as_deref() == Some("skipped") {
+            return Status::Skipped {
+                reason: format!(
+                    "not built: {}",
+                    self.reason.as_deref().unwrap_or("twister skipped it")
+                ),
+            };
+        }
+        let log_path = dir
+            .map(|dir| dir.join("build.log"))
+            .filter(|log| log.is_file());
+        let log = log_path
+            .as_ref()
+            .and_then(|log| fs::read(log).ok())
+            .unwrap_or_default();
+        let log = printable(&log);
+        let is_error = |line: &&str| {
+            ["error:", "Error ", "undefined reference", "overflowed"]
+                .iter()
+                .any(|words| line.contains(words))
+        };
+        let errors: Vec<_> = log
+            .lines()
+            .filter(is_error)
+            .take(SHOWN_ERRORS)
+            .map(|line| shortened(line.trim(), 400))
+            .collect();
+        let text = match (self.build_problem(), errors.is_empty()) {
+            (_, false) => format!("the build failed: {}", errors.join("\n")),
+            (Some(reason), true) => format!("the build failed: {reason}"),
+            (None, true) => "twister lists this scenario, but it has no image\nhint: its build may have been stopped, or cleaned away by --runtime-artifact-cleanup".to_owned(),
+        };
+        Status::Failed(
+            log_path
+                .iter()
+                .fold(Failure::new(FailureKind::Build, text), |failure, log| {
+                    failure.with_detail(format!("see {}", log.display()))
+                }),
+        )
+    }
+}

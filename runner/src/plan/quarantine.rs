@@ -1,0 +1,113 @@
+//! twister's quarantine lists.
+
+use std::path::PathBuf;
+
+use fancy_regex::Regex;
+use serde::Deserialize;
+use serde_saphyr::Spanned;
+
+use super::Venue;
+use crate::image::Image;
+use crate::yaml::{self, YamlError};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    scenarios: Option<Vec<String>>,
+    platforms: Option<Vec<String>>,
+    architectures: Option<Vec<String>>,
+    simulations: Option<Vec<String>>,
+    comment: Option<String>,
+}
+
+struct Entry {
+    /// For scenario, platform, architecture and simulation; an empty list matches anything.
+    patterns: [Vec<Regex>; 4],
+    comment: String,
+}
+
+#[derive(Default)]
+pub struct Quarantine {
+    entries: Vec<Entry>,
+}
+
+impl Entry {
+    fn check(written: Written) -> Result<Self, String> {
+        let compile = |list: Option<Vec<String>>| {
+            let list = list
+                .filter(|list| !list.iter().any(|text| text == "all"))
+                .unwrap_or_default();
+            list.iter()
+                .map(|text| {
+                    Regex::new(&format!("^(?:{text})$"))
+                        .map_err(|error| format!("`{text}` is not a regular expression: {error}"))
+                })
+                .collect::<Result<Vec<_>, _>>()
+        };
+        let patterns = [
+            compile(written.scenarios)?,
+            compile(written.platforms)?,
+            compile(written.architectures)?,
+            compile(written.simulations)?,
+        ];
+        if patterns.iter().all(Vec::is_empty) {
+            return Err("this entry would quarantine every test; give scenarios, platforms, architectures or simulations".to_owned());
+        }
+        Ok(Self {
+            patterns,
+            comment: written
+                .comment
+                .map_or("no reason given".to_owned(), |comment| {
+                    comment.trim().replace('\n', " ")
+                }),
+        })
+    }
+}
+
+impl Quarantine {
+    pub fn read(paths: &[PathBuf]) -> Result<Self, YamlError> {
+        let mut entries = Vec::new();
+        for path in paths {
+            for Spanned {
+                value, referenced, ..
+            } in yaml::read::<Option<Vec<_>>>(path)?.unwrap_or_default()
+            {
+                entries.push(Entry::check(value).map_err(|cause| YamlError::Invalid {
+                    path: path.clone(),
+                    line: referenced.line(),
+                    cause,
+                })?);
+            }
+        }
+        Ok(Self { entries })
+    }
+
+    /// The first entry that matches gives it.
+    pub fn reason_for(&self, image: &Image, venue: Venue) -> Option<&str> {
+        let simulation = match venue {
+            Venue::Host => "native",
+            Venue::Qemu => "qemu",
+            Venue::Board | Venue::Nowhere => "na",
+        };
+        // twister knows a board by its full target, and people often write its name alone.
+        let platforms = [image.board(), image.board().split('/').next().unwrap_or("")];
+        let names: [&[&str]; 4] = [
+            &[&image.scenario],
+            &platforms,
+            &[image.config.get("ARCH").unwrap_or("")],
+            &[simulation],
+        ];
+        let fits = |(patterns, names): (&Vec<Regex>, &[&str])| {
+            patterns.is_empty()
+                || patterns.iter().any(|pattern| {
+                    names
+                        .iter()
+                        .any(|name| pattern.is_match(name).unwrap_or(false))
+                })
+        };
+        self.entries
+            .iter()
+            .find(|entry| entry.patterns.iter().zip(names).all(fits))
+            .map(|entry| entry.comment.as_str())
+    }
+}

@@ -1,0 +1,91 @@
+//! Whether an image is run at all, and what is reported in its place if not.
+
+use super::Context;
+use crate::image::Harness;
+use crate::plan::{Job, Venue};
+use crate::record::{Failure, FailureKind, Status};
+use crate::text::shell_line;
+
+pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
+    let (image, options) = (&job.image, &context.options);
+    let settings = &image.settings;
+    let skipped = |reason: String| Some(Status::Skipped { reason });
+    let unsupported = |why: String, hint: String| match options.allow_unsupported {
+        true => skipped(format!("{why}; {hint}")),
+        false => Some(Status::Failed(Failure::new(
+            FailureKind::Unsupported,
+            format!("{why}\nhint: {hint}; --allow-unsupported skips it here"),
+        ))),
+    };
+
+    match (
+        options.quarantine.reason_for(image, job.venue),
+        options.quarantine_verify,
+    ) {
+        (Some(reason), false) => {
+            return Some(Status::Quarantined {
+                reason: reason.to_owned(),
+            });
+        }
+        (None, true) => return skipped("not in quarantine".to_owned()),
+        _ => {}
+    }
+    if let Some(status) = image
+        .foregone
+        .clone()
+        .or(job.selected.clone().err().map(Status::Failed))
+    {
+        return Some(status);
+    }
+    // A board's fixtures are a matter of finding the right board.
+    let is_offered = |wanted: &&str| {
+        job.venue == Venue::Board
+            || context
+                .bench
+                .settings
+                .fixtures
+                .iter()
+                .any(|offer| offer.split(':').next() == Some(wanted))
+    };
+    match (
+        settings.harness(),
+        settings.fixtures().find(|fixture| !is_offered(fixture)),
+    ) {
+        _ if settings.build_only == Some(true) => skipped("build only".to_owned()),
+        _ if settings.slow == Some(true) && !options.enable_slow => {
+            skipped("slow; --enable-slow runs it".to_owned())
+        }
+        (_, Some(fixture)) => skipped(format!(
+            "needs the fixture {fixture}; `--fixture {fixture}` offers it"
+        )),
+        (Harness::Manual(name), _) => skipped(format!(
+            "build only, as the `{name}` harness needs a person or equipment"
+        )),
+        (Harness::Unsupported(name), _) => {
+            let out = (!image.selectors.is_empty() && image.path.is_dir()).then(|| {
+                [
+                    "--test-only",
+                    "-O",
+                    image.path.to_str().unwrap_or("twister-out"),
+                ]
+            });
+            let words = ["twister"]
+                .into_iter()
+                .chain(out.into_iter().flatten())
+                .chain(["-p", image.board(), "-s", &image.scenario]);
+            unsupported(
+                format!("ztest-runner does not run the {name} harness"),
+                format!("run it with `{}`", shell_line(words)),
+            )
+        }
+        _ if job.venue == Venue::Nowhere => unsupported(
+            format!("ztest-runner cannot run images for {}", image.board()),
+            "only native programs, QEMU and boards with a flasher are run".to_owned(),
+        ),
+        _ if image.config.has("ZTEST_SHELL") => unsupported(
+            "the image is built with CONFIG_ZTEST_SHELL, so it runs nothing by itself".to_owned(),
+            "build it with CONFIG_ZTEST_SHELL=n".to_owned(),
+        ),
+        _ => None,
+    }
+}

@@ -1,0 +1,244 @@
+//! The QEMU command line that Zephyr's build has baked into its `run_qemu` target.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+
+use crate::image::{Image, map_file};
+use crate::record::{Failure, FailureKind};
+use crate::text::shell_line;
+
+const NINJA_TARGET: &str = "CMakeFiles/run_qemu";
+const MAKE_RULES: &str = "zephyr/CMakeFiles/run_qemu.dir/build.make";
+const PROGRAM: &str = "qemu-system-";
+
+#[derive(Debug, PartialEq)]
+pub struct Launch {
+    pub program: PathBuf,
+    /// As built, except that the build's own files are named where they are now.
+    pub arguments: Vec<String>,
+    pub dir: PathBuf,
+}
+
+impl Launch {
+    /// None for a build that is not for QEMU.
+    pub fn read(image: &Image) -> Option<Result<Self, Failure>> {
+        let dir = std::path::absolute(
+            image
+                .build_dir
+                .as_ref()
+                .filter(|_| image.config.has("QEMU_TARGET"))?,
+        )
+        .ok()?;
+        let from_ninja = || ninja_command(&map_file(&dir.join("build.ninja")).ok()?);
+        let from_make = || {
+            Some(
+                fs::read_to_string(dir.join(MAKE_RULES))
+                    .ok()?
+                    .lines()
+                    .find(|line| line.contains(PROGRAM))?
+                    .replace("$$", "$"),
+            )
+        };
+        let missing = || {
+            let text = format!(
+                "{} is built for QEMU, but has no run_qemu command in build.ninja or its Makefiles",
+                dir.display()
+            );
+            Failure::new(FailureKind::Unsupported, text).with_detail(
+                "hint: install QEMU and configure the build again, or copy build.ninja with it",
+            )
+        };
+        Some(
+            from_ninja()
+                .or_else(from_make)
+                .and_then(|command| Self::parse(&command, &dir))
+                .ok_or_else(missing),
+        )
+    }
+
+    /// `cd BUILD && [cmake -E touch FIFO &&] qemu-system-... ARGUMENTS`
+    fn parse(command: &str, dir: &Path) -> Option<Self> {
+        let words = shlex::split(command)?;
+        let mut steps = words.split(|word| word == "&&");
+        // Make runs it in the build directory, and so has no `cd`.
+        let built_in = steps
+            .clone()
+            .find_map(|step| step.strip_prefix(&["cd".to_owned()])?.first().cloned())
+            .or_else(|| {
+                let image = words.iter().find_map(|word| {
+                    word.rsplit(['=', ','])
+                        .next()?
+                        .rsplit_once("/zephyr/zephyr")
+                });
+                image.map(|(dir, _)| dir.to_owned())
+            });
+        let (program, arguments) = steps
+            .rfind(|step| {
+                step.first()
+                    .is_some_and(|program| program.contains(PROGRAM))
+            })?
+            .split_first()?;
+        let relocate = |argument: &String| match &built_in {
+            Some(old) if argument.starts_with(old) => {
+                argument.replacen(old, &dir.to_string_lossy(), 1)
+            }
+            // Inside a list of options, a comma is written twice.
+            Some(old) => argument.replace(
+                &format!("={old}/"),
+                &format!("={}/", dir.to_string_lossy().replace(',', ",,")),
+            ),
+            None => argument.clone(),
+        };
+        Some(Self {
+            program: program.into(),
+            arguments: arguments.iter().map(relocate).collect(),
+            dir: dir.to_owned(),
+        })
+    }
+
+    /// With the console on standard output, whether it was built for that, a pty or twister's FIFO,
+    /// and with no pid file, which would keep a second run of the build from starting.
+    pub fn arguments_for_us(&self) -> Vec<String> {
+        let mut ours = Vec::new();
+        let mut arguments = self.arguments.iter();
+        while let Some(argument) = arguments.next() {
+            match argument.split(',').any(|option| option == "id=con") {
+                true => ours.push("stdio,id=con,mux=on,signal=off".to_owned()),
+                false if argument == "-pidfile" => drop(arguments.next()),
+                false => ours.push(argument.clone()),
+            }
+        }
+        ours
+    }
+
+    /// The images that it loads.
+    pub fn files_in_build(&self) -> Vec<PathBuf> {
+        let loaded = self
+            .arguments
+            .windows(2)
+            .filter_map(|pair| match pair[0].as_str() {
+                "-kernel" | "-bios" => Some(pair[1].clone()),
+                "-device" | "-drive" => Some(
+                    pair[1]
+                        .replace(",,", "\0")
+                        .split(',')
+                        .find_map(|option| option.strip_prefix("file="))?
+                        .replace('\0', ","),
+                ),
+                _ => None,
+            });
+        loaded
+            .map(PathBuf::from)
+            .filter(|file| file.starts_with(&self.dir))
+            .collect()
+    }
+
+    /// A build.ninja that holds nothing else.
+    pub fn as_ninja(&self) -> String {
+        let command = shell_line(
+            [self.program.to_string_lossy().into_owned()]
+                .iter()
+                .chain(&self.arguments),
+        );
+        let command = format!(
+            "{} && {command}",
+            shell_line(["cd", &self.dir.to_string_lossy()])
+        );
+        format!(
+            "build zephyr/{NINJA_TARGET}: CUSTOM_COMMAND\n  COMMAND = {}\n",
+            command.replace('$', "$$")
+        )
+    }
+}
+
+fn ninja_command(ninja: &[u8]) -> Option<String> {
+    let line_at = |at: usize| {
+        let start = memchr::memrchr(b'\n', &ninja[..at]).map_or(0, |end| end + 1);
+        &ninja[start..]
+    };
+    let is_whole_name =
+        |at: &usize| matches!(ninja.get(at + NINJA_TARGET.len()), Some(b' ' | b':'));
+    let rule = memmem::find_iter(ninja, NINJA_TARGET)
+        .filter(is_whole_name)
+        .map(line_at)
+        .find(|rule| rule.starts_with(b"build ") && is_rule_for_target(rule))?;
+    let command = rule
+        .split(|&byte| byte == b'\n')
+        .nth(1)?
+        .trim_ascii()
+        .strip_prefix(b"COMMAND = ")?;
+    Some(
+        String::from_utf8_lossy(command)
+            .split("$$")
+            .map(|part| part.replace("$ ", " ").replace("$:", ":"))
+            .collect::<Vec<_>>()
+            .join("$"),
+    )
+}
+
+/// Other rules name the target too, as an input.
+fn is_rule_for_target(rule: &[u8]) -> bool {
+    rule["build ".len()..]
+        .split(|byte| b" :".contains(byte))
+        .next()
+        .is_some_and(|output| output.ends_with(NINJA_TARGET.as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TWISTERS: &str = "build zephyr/run_qemu: phony zephyr/CMakeFiles/run_qemu\n\n\
+        build zephyr/CMakeFiles/run_qemu | ${cmake_ninja_workdir}zephyr/CMakeFiles/run_qemu: CUSTOM_COMMAND zephyr/zephyr.elf\n  \
+        COMMAND = cd \"/old/a $$b\" && /usr/bin/cmake -E touch \"/old/a $$b/qemu-fifo\" && /sdk/qemu-system-arm -machine lm3s6965evb -pidfile qemu.pid \
+        -chardev \"pipe,id=con,mux=on,path=/old/a $$b/qemu-fifo\" -serial chardev:con -icount shift=6,align=off \
+        -device \"loader,file=/old/a $$b/zephyr/main.elf\" -kernel \"/old/a $$b/zephyr/zephyr.elf\"\n";
+
+    #[test]
+    fn the_builds_command_line_is_kept_but_for_its_console_its_pid_file_and_its_old_place() {
+        let launch = Launch::parse(
+            &ninja_command(TWISTERS.as_bytes()).unwrap(),
+            "/new/x,y".as_ref(),
+        )
+        .unwrap();
+        assert_eq!(launch.program, Path::new("/sdk/qemu-system-arm"));
+        assert_eq!(
+            launch.arguments_for_us().join(" "),
+            "-machine lm3s6965evb -chardev stdio,id=con,mux=on,signal=off -serial chardev:con -icount shift=6,align=off \
+             -device loader,file=/new/x,,y/zephyr/main.elf -kernel /new/x,y/zephyr/zephyr.elf"
+        );
+        assert_eq!(
+            launch.files_in_build(),
+            ["/new/x,y/zephyr/main.elf", "/new/x,y/zephyr/zephyr.elf"].map(PathBuf::from)
+        );
+    }
+
+    #[test]
+    fn a_command_line_survives_a_bundle() {
+        let launch = Launch::parse(
+            &ninja_command(TWISTERS.as_bytes()).unwrap(),
+            "/new $dir".as_ref(),
+        )
+        .unwrap();
+        assert_eq!(
+            Launch::parse(
+                &ninja_command(launch.as_ninja().as_bytes()).unwrap(),
+                &launch.dir
+            )
+            .unwrap(),
+            launch
+        );
+    }
+
+    #[test]
+    fn a_makefiles_command_moves_too() {
+        let launch = Launch::parse(
+            "\t/usr/bin/qemu-system-arm -kernel /old/zephyr/build/zephyr/zephyr.elf",
+            "/new".as_ref(),
+        )
+        .unwrap();
+        assert_eq!(launch.arguments, ["-kernel", "/new/zephyr/zephyr.elf"]);
+    }
+}

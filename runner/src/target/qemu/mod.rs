@@ -1,0 +1,145 @@
+//! Runs an image under QEMU, with the build's own command line.
+
+mod launch;
+mod stub;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use tokio::process::Command;
+
+pub use self::launch::Launch;
+use self::stub::Stub;
+use super::{Console, Output, find_beginning};
+use crate::bench::fault;
+use crate::bench::flasher::find_program;
+use crate::debug::{Selector, Stack};
+use crate::image::Image;
+use crate::judge::{Ending, Exit};
+use crate::os::{Process, Stream};
+use crate::record::Failure;
+use crate::text::{printable, shell_line};
+
+/// QEMU's reason for not starting fits in this much output.
+const OPENING: usize = 4096;
+
+pub struct Qemu {
+    process: Process,
+    /// The console and QEMU's own messages.
+    output: Stream,
+    stub: Stub,
+    buffer: Vec<u8>,
+    opening: Vec<u8>,
+    command_line: String,
+    ignores_crash: bool,
+}
+
+impl Qemu {
+    pub fn start(
+        image: &Image,
+        launch: &Launch,
+        selector: Option<Selector>,
+        tool_dirs: &[PathBuf],
+    ) -> Result<Self, Failure> {
+        let name = Path::new(launch.program.file_name().unwrap_or_default());
+        let program = find_program(&launch.program, &[]).or_else(|| find_program(name, tool_dirs));
+        let program = program.ok_or(fault(format!(
+            "{} is not installed\nhint: install QEMU, or give its directory with --tool-dir",
+            name.display()
+        )))?;
+        if let Some(missing) = launch.files_in_build().iter().find(|file| !file.exists()) {
+            let hint = "hint: some boards make that file only for `ninja run`; `ninja qemu_kernel_target` makes it too";
+            return Err(Failure::usage(format!(
+                "{} is missing, and QEMU has to load it\n{hint}",
+                missing.display()
+            )));
+        }
+        Self::spawn(image, &program, launch, selector)
+            .map_err(|error| fault(format!("cannot start {}: {error}", program.display())))
+    }
+
+    fn spawn(
+        image: &Image,
+        program: &Path,
+        launch: &Launch,
+        selector: Option<Selector>,
+    ) -> io::Result<Self> {
+        let arguments = launch.arguments_for_us();
+        let stub = Stub::new(image, selector)?;
+        let (ours, theirs) = io::pipe()?;
+        let mut command = Command::new(program);
+        command
+            .args(&arguments)
+            .args(stub.arguments())
+            .current_dir(&launch.dir);
+        command
+            .stdin(Stdio::null())
+            .stderr(theirs.try_clone()?)
+            .stdout(theirs);
+        Ok(Self {
+            process: Process::spawn(command, &[stub.descriptor()])?,
+            output: Stream::new(ours)?,
+            stub,
+            buffer: vec![0; 64 * 1024],
+            opening: Vec::new(),
+            command_line: shell_line(
+                [program.to_string_lossy().into_owned()]
+                    .iter()
+                    .chain(&arguments),
+            ),
+            ignores_crash: image.settings.ignore_qemu_crash == Some(true),
+        })
+    }
+
+    /// Halts the guest.
+    pub async fn stacks(&mut self) -> Vec<Stack> {
+        self.stub.halt().await.into_iter().collect()
+    }
+
+    fn ending(&self, exit: Exit) -> Ending {
+        let said = printable(&self.opening);
+        let is_own_message = |line: &&str| {
+            line.starts_with("qemu")
+                && !line.starts_with("qemu: fatal")
+                && !line.contains("warning:")
+        };
+        match said
+            .lines()
+            .find(is_own_message)
+            .or(said.is_empty().then_some("it printed nothing"))
+        {
+            Some(why) if exit != Exit::Code(0) && find_beginning(&self.opening).is_none() => {
+                Ending::Fault(fault(format!(
+                    "QEMU {exit} as it started: {why}\ncommand: {}",
+                    self.command_line
+                )))
+            }
+            _ if self.ignores_crash => Ending::Stopped,
+            _ => Ending::Exited(exit),
+        }
+    }
+
+    async fn next(&mut self) -> io::Result<Output<'_>> {
+        let count = tokio::select! {
+            biased;
+            count = self.output.read(&mut self.buffer) => count?,
+            error = self.stub.failure() => return Err(error),
+        };
+        if count == 0 {
+            let exit = self.process.wait().await?;
+            return Ok(Output::Ended(self.ending(exit)));
+        }
+        self.opening
+            .extend_from_slice(&self.buffer[..count.min(OPENING - self.opening.len())]);
+        Ok(Output::Bytes(&self.buffer[..count]))
+    }
+}
+
+impl Console for Qemu {
+    async fn read(&mut self) -> Output<'_> {
+        self.next().await.unwrap_or_else(|error| {
+            Output::Ended(Ending::Fault(fault(format!("cannot follow QEMU: {error}"))))
+        })
+    }
+}
