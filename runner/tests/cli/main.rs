@@ -2,8 +2,13 @@
 
 mod bad_input;
 mod bazel_protocol;
+mod bundles;
 mod children;
+mod coverage;
+mod flakiness;
 mod native;
+mod places;
+mod qemu;
 mod replay;
 mod results;
 mod selection;
@@ -11,9 +16,10 @@ mod stand_in;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;
+mod twister_out;
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use support::firmware::{Firmware, repository};
 use support::runner::Runner;
@@ -41,6 +47,18 @@ fn recorded(name: &str) -> Firmware {
         "main.c",
         &std::fs::read_to_string(recorded_file(&format!("sources/{name}.c"))).unwrap(),
     )
+}
+
+/// In another process, since a program that this one has open for writing cannot be run.
+fn copy(from: &Path, to: &Path) {
+    assert!(
+        std::process::Command::new("cp")
+            .arg("-r")
+            .args([from, to])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 const ALL_PASS: &str = "test_empty=pass, test_known_vector=pass, test_put_get=pass, test_wrap=skip";

@@ -6,7 +6,7 @@ use roxmltree::{Document, Node};
 pub struct Entry {
     pub class: String,
     pub name: String,
-    /// `pass`, `skip`, `not run`, or a failure's type.
+    /// `pass`, `flaky`, `skip`, `not run`, or a failure's type.
     pub status: String,
     pub message: String,
     pub text: String,
@@ -14,7 +14,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn has_failed(&self) -> bool {
-        !["pass", "skip", "not run"].contains(&self.status.as_str())
+        !["pass", "flaky", "skip", "not run"].contains(&self.status.as_str())
     }
 }
 
@@ -42,7 +42,10 @@ fn check_element(node: Node) {
         "properties" => ("testsuite", &[], &[]),
         "property" => ("properties", &["name", "value"], &[]),
         "testcase" => ("testsuite", &["name", "classname"], &["time"]),
-        "failure" | "error" => ("testcase", &["type", "message"], &[]),
+        "failure" | "error" | "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError" => {
+            ("testcase", &["type", "message"], &[])
+        }
+        "stackTrace" => (node.parent().unwrap().tag_name().name(), &[], &[]),
         "skipped" => ("testcase", &["message"], &[]),
         "system-out" => ("testcase", &[], &[]),
         other => panic!("unexpected element {other}"),
@@ -86,6 +89,7 @@ fn entry(case: Node) -> Entry {
         "failure" | "error" => attribute(inner, "type"),
         "skipped" if message.starts_with("not run: ") => "not run".to_owned(),
         "skipped" => "skip".to_owned(),
+        "flakyFailure" | "flakyError" => "flaky".to_owned(),
         _ => "pass".to_owned(),
     };
     assert_eq!(inner.has_tag_name("failure"), status == "assertion");

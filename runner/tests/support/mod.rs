@@ -2,6 +2,7 @@
 #![allow(dead_code)]
 
 pub mod firmware;
+pub mod five_cases;
 pub mod junit;
 pub mod runner;
 pub mod timing;

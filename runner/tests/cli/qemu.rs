@@ -1,0 +1,151 @@
+//! QEMU as a target.
+
+use std::fs;
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+
+use crate::support::firmware::Firmware;
+use crate::{ALL_PASS, copy, recorded, run};
+
+fn on_qemu(name: &str) -> PathBuf {
+    recorded(name).board("qemu_cortex_m0").build()
+}
+
+/// A copy of a build, with `from` replaced by `to` in its QEMU command.
+fn with_command(from: &str, to: &str) -> (PathBuf, TempDir) {
+    let dir = TempDir::new().unwrap();
+    let build = dir.path().join("moved, with spaces");
+    copy(&on_qemu("all-pass"), &build);
+    let ninja = fs::read_to_string(build.join("build.ninja")).unwrap();
+    assert!(ninja.contains(from));
+    fs::write(build.join("build.ninja"), ninja.replace(from, to)).unwrap();
+    (build, dir)
+}
+
+#[test]
+fn a_whole_run_sets_no_breakpoint_and_the_record_says_when_one_was_set() {
+    let whole = run(on_qemu("all-pass")).args("--out out").finish();
+    assert!(
+        whole
+            .is(0, ALL_PASS)
+            .read("out/record.json")
+            .contains("\"used_breakpoints\": false")
+    );
+    let part = run(on_qemu("all-pass"))
+        .args("--out out --filter crc.test_known_vector --verbose")
+        .finish();
+    assert!(
+        part.is(0, "test_known_vector=pass")
+            .read("out/record.json")
+            .contains("\"used_breakpoints\": true")
+    );
+    assert_eq!(
+        (
+            part.said.matches("START - ").count(),
+            part.said.matches("Running TESTSUITE").count()
+        ),
+        (1, 1)
+    );
+}
+
+#[test]
+fn cases_of_one_name_are_told_apart_by_their_suite() {
+    run(on_qemu("same-names"))
+        .args("--filter i2c.test_init,spi.test_read")
+        .finish()
+        .is(0, "test_init=pass, test_read=pass");
+    run(on_qemu("same-names"))
+        .args("--shard 2/2")
+        .finish()
+        .is(1, "test_init=assertion, test_read=pass");
+}
+
+#[test]
+fn a_chosen_suites_predicate_still_decides() {
+    run(on_qemu("predicate-off"))
+        .args("--filter open")
+        .finish()
+        .is(0, "test_visible=pass");
+    run(on_qemu("predicate-off"))
+        .args("--filter gated")
+        .finish()
+        .is(1, "test_hidden=not run, (run)=assertion");
+}
+
+#[test]
+fn the_cases_after_a_panic_or_a_reset_still_run() {
+    for (name, status) in [("kernel-panic", "crash"), ("reboot-loop", "reset")] {
+        run(on_qemu(name)).finish().is(
+            1,
+            &format!("test_a_start=pass, test_b_ramp={status}, test_c_stop=pass"),
+        );
+    }
+}
+
+#[test]
+fn a_closing_line_inside_a_case_does_not_end_it() {
+    run(on_qemu("early-signature")).finish().is(
+        1,
+        "test_a_start=pass, test_b_ramp=assertion, test_c_stop=pass",
+    );
+}
+
+#[test]
+fn where_there_is_no_route_to_single_cases_nothing_else_is_run() {
+    let inlined = recorded("all-pass")
+        .board("qemu_cortex_m0")
+        .define("CONFIG_LTO=y")
+        .build();
+    run(inlined)
+        .args("--filter crc")
+        .finish()
+        .is(4, "(run)=unsupported")
+        .says("CONFIG_LTO");
+}
+
+#[test]
+fn a_moved_build_that_was_made_for_twisters_fifo_runs() {
+    let (build, _dir) = with_command(
+        "stdio,id=con,mux=on",
+        "pipe,id=con,mux=on,path=/gone/qemu-fifo",
+    );
+    run(&build).finish().is(0, ALL_PASS);
+    fs::remove_file(build.join("build.ninja")).unwrap();
+    assert_eq!(
+        run(&build).finish().says("has no run_qemu command").code,
+        Some(4)
+    );
+}
+
+#[test]
+fn a_qemu_that_does_not_start_is_the_benchs_fault_and_says_why() {
+    let (build, _dir) = with_command("-machine microbit", "-machine nonesuch");
+    assert_eq!(
+        run(build)
+            .finish()
+            .says("as it started: qemu-system-arm: unsupported machine type")
+            .code,
+        Some(3)
+    );
+    let (build, _dir) = with_command("qemu-system-arm", "qemu-system-nonesuch");
+    assert_eq!(
+        run(build)
+            .finish()
+            .says("qemu-system-nonesuch is not installed")
+            .code,
+        Some(3)
+    );
+}
+
+#[test]
+fn a_lockup_is_the_firmwares_fault() {
+    let code = "ZTEST_SUITE(s, NULL, NULL, NULL, NULL, NULL);
+        ZTEST(s, test_a) { __asm__ volatile(\"ldr r0, =0x30000000; mov sp, r0; udf #0\"); } ZTEST(s, test_b) {}";
+    run(Firmware::from_code("lockup", code)
+        .board("qemu_cortex_m0")
+        .build())
+    .finish()
+    .is(1, "test_a=crash, test_b=pass")
+    .says("qemu: fatal: Lockup");
+}
