@@ -51,4 +51,10 @@ if [[ -f $runners ]]; then
   keep_board_support
   without_scratch_paths "$runners" >"$kept/zephyr/runners.yaml"
 fi
-cp "$image.elf" "$kept/zephyr/zephyr.elf"
+if grep -q '^CONFIG_QEMU_TARGET=y' "$build/zephyr/.config"; then
+  keep "$image.elf"
+  # The runner reads QEMU's command line from this one rule.
+  grep -A 1 -E '^build zephyr/CMakeFiles/run_qemu[ :]' "$build/build.ninja" |
+    sed -e "s|$build|/removed-build-directory|g" >"$kept/build.ninja" || true
+fi
+install -m 644 "$image.elf" "$kept/zephyr/zephyr.elf"

@@ -205,14 +205,19 @@ impl Bench {
     }
 
     /// The boards that can run an image built for `target`, which is empty when that is not known.
-    pub async fn suitable(&self, target: &str, can_use_rtt: bool) -> Result<Vec<Board>, Failure> {
+    pub async fn suitable(
+        &self,
+        target: &str,
+        own_fixtures: Vec<String>,
+        can_use_rtt: bool,
+    ) -> Result<Vec<Board>, Failure> {
         let (boards, source) = self
             .boards
             .get_or_init(|| self.find_boards())
             .await
             .as_ref()
             .map_err(Failure::clone)?;
-        let fixtures = &self.settings.fixtures;
+        let fixtures = [self.settings.fixtures.clone(), own_fixtures].concat();
         if target.is_empty()
             && self.settings.probe.is_none()
             && boards

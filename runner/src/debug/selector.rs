@@ -12,7 +12,7 @@ use crate::record::{Failure, FailureKind};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Selector {
-    abi: Abi,
+    pub abi: Abi,
     /// `z_ztest_should_suite_run(state, suite)`
     suite_hook: u64,
     /// `z_ztest_should_test_run(suite_name, case_name)`

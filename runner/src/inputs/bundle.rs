@@ -15,7 +15,7 @@ use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use super::Choice;
-use crate::image::{Domain, Image, Settings};
+use crate::image::{Domain, Format, Image, Settings};
 use crate::record::{Failure, Status};
 use crate::target::qemu::Launch;
 
@@ -162,27 +162,21 @@ fn files_of(image: &Image) -> Result<BTreeMap<PathBuf, Content>, Failure> {
             .filter(|word| word.starts_with('/'))
             .map(|word| domain.relocated(word.as_ref()));
         let own = [dir.join("zephyr/.config"), dir.join("zephyr/runners.yaml")];
-        for path in domain
-            .files
+        for path in [Format::Hex, Format::Bin, Format::Elf]
             .iter()
-            .map(|(_, file)| file.clone())
+            .filter_map(|format| domain.named(*format).ok())
+            .map(Path::to_owned)
             .chain(own)
             .chain(named)
         {
             add(&path, inside.join(last_name(&path)));
         }
-        if let Some(board_dir) = &domain.board_dir {
-            for file in fs::read_dir(board_dir.join("support"))
-                .into_iter()
-                .flatten()
-                .flatten()
-            {
+        if let Some(support) = domain.support_file("") {
+            let board = last_name(support.parent().unwrap_or(&support));
+            for file in fs::read_dir(support).into_iter().flatten().flatten() {
                 add(
                     &file.path(),
-                    inside
-                        .join(last_name(board_dir))
-                        .join("support")
-                        .join(file.file_name()),
+                    inside.join(&board).join("support").join(file.file_name()),
                 );
             }
         }

@@ -87,6 +87,19 @@ impl Observer {
                 .selected
                 .as_ref()
                 .is_none_or(|cases| cases.contains(suite, parent_name(name)));
+            if !is_selected
+                && case.starts > 0
+                && self.expect.start == Start::Marked
+                && !suite.is_empty()
+            {
+                let text = format!("the image also ran {suite}.{name}, which was not asked for");
+                self.ledger.add_entry(
+                    "",
+                    WHOLE_RUN,
+                    Failure::new(FailureKind::Unsupported, text),
+                    String::new(),
+                );
+            }
             if !is_covered && (is_selected || failed) {
                 results.push(CaseResult {
                     duration: case.duration,

@@ -197,9 +197,7 @@ async fn run_round(
 ) -> Result<Vec<CaseResult>, Failure> {
     match Launch::read(&job.image).filter(|_| job.venue == Venue::Qemu) {
         Some(launch) => emulator::run(job, &launch?, result, tap, context).await,
-        None if job.venue == Venue::Board => {
-            board::run(&job.image, boards, result, tap, context).await
-        }
+        None if job.venue == Venue::Board => board::run(job, boards, result, tap, context).await,
         None => program::run(job, tap, context).await,
     }
 }

@@ -39,6 +39,19 @@ fn cases_that_were_not_selected_are_not_reported() {
 }
 
 #[test]
+fn running_more_than_was_asked_for_is_no_pass() {
+    let selected = Some(Arc::new([("s", "a")].into_iter().collect()));
+    let expectations = Expectations {
+        selected,
+        ..knowing(&[("s", "a"), ("s", "b")])
+    };
+    assert_eq!(
+        statuses_of(expectations, &with_output_of_a("")),
+        "s.a=pass, (run)=unsupported"
+    );
+}
+
+#[test]
 fn another_images_output_never_passes() {
     assert_eq!(
         statuses_of(knowing(&[("t", "a")]), &ONE_PASS),

@@ -103,6 +103,10 @@ impl Step {
 }
 
 impl Plan {
+    pub fn is_by_probe_rs(&self) -> bool {
+        self.flasher == "probe-rs"
+    }
+
     fn new(flasher: &str, flash: Vec<Step>, start: Start) -> Self {
         Self {
             flasher: flasher.to_owned(),
@@ -131,10 +135,32 @@ impl Task<'_> {
             "west" => west::plan(self, self.default_runner()).await,
             other => west::plan(self, Some(other.strip_prefix("west:").unwrap_or(other))).await,
         }?;
-        if self.rtt_block.is_some() {
+        if self.starts_by_probe() {
             plan.start = Start::Gate(probe_rs::start_only(self)?);
         }
         Ok(plan)
+    }
+
+    /// Whichever tool flashes the board, only probe-rs can stay for the test.
+    fn starts_by_probe(&self) -> bool {
+        self.rtt_block.is_some() || self.selector.is_some()
+    }
+
+    /// Starts the board again after `first` has flashed it.
+    pub fn restart(&self, first: &Plan) -> Result<Plan, Failure> {
+        match first.is_by_probe_rs() {
+            true => probe_rs::plan_without_wiping(self),
+            false => Ok(Plan::new(
+                &first.flasher,
+                Vec::new(),
+                Start::Gate(probe_rs::start_only(self)?),
+            )),
+        }
+    }
+
+    /// Prints the stack of a board that hangs. None for a processor that we cannot unwind.
+    pub fn stack_step(&self) -> Option<Step> {
+        probe_rs::stack_step(self)
     }
 
     /// A runner that the user named, or gave arguments to, is never replaced.

@@ -38,7 +38,7 @@ pub fn plan(task: &Task) -> Result<Plan, Failure> {
     let parts = task.parts(&KNOWN)?;
     for (index, part) in parts.iter().enumerate() {
         let (step, resume) = load(task, part)?;
-        if index + 1 < parts.len() || task.rtt_block.is_some() {
+        if index + 1 < parts.len() || task.starts_by_probe() {
             flash.push(commands(step, ["shutdown"]));
         } else {
             let hand_over = [
@@ -128,7 +128,7 @@ fn load(task: &Task, part: &Part) -> Result<(Step, String), Failure> {
 
     // As in west, asking for the ELF file means loading it into RAM, where a reset would lose it.
     if format == Some(Format::Elf) {
-        let is_alone = task.domains.len() == 1 && task.rtt_block.is_none();
+        let is_alone = task.domains.len() == 1 && !task.starts_by_probe();
         let elf = task
             .image
             .elf

@@ -6,6 +6,7 @@ use super::options::{Known, Options};
 use super::{Plan, Start, Step, Task};
 use crate::bench::fault;
 use crate::bench::probe::{Boot, ImageFile, Request, chip};
+use crate::debug::Abi;
 use crate::image::Format;
 use crate::record::Failure;
 
@@ -18,6 +19,23 @@ const KNOWN: Known = Known {
 };
 
 pub fn plan(task: &Task) -> Result<Plan, Failure> {
+    let flashing = &task.board.flashing;
+    plan_of(Boot {
+        recover: flashing.recover,
+        always: flashing.always,
+        ..with_images(task)?
+    })
+}
+
+/// An image in flash is only compared; one in RAM has to be loaded again.
+pub fn plan_without_wiping(task: &Task) -> Result<Plan, Failure> {
+    plan_of(Boot {
+        erase: false,
+        ..with_images(task)?
+    })
+}
+
+fn with_images(task: &Task) -> Result<Boot, Failure> {
     let mut boot = boot(task, task.main_part(&KNOWN)?.options)?;
     for part in task.parts(&KNOWN)? {
         // A .bin comes last, since it alone does not say where it belongs.
@@ -29,7 +47,10 @@ pub fn plan(task: &Task) -> Result<Plan, Failure> {
         });
         boot.erase |= part.erases;
     }
-    (boot.recover, boot.always) = (task.board.flashing.recover, task.board.flashing.always);
+    Ok(boot)
+}
+
+fn plan_of(boot: Boot) -> Result<Plan, Failure> {
     Ok(Plan::new(
         KNOWN.runner,
         Vec::new(),
@@ -53,10 +74,30 @@ pub fn step_in_for(task: &Task, runner: &str) -> Result<Plan, Failure> {
     }
 }
 
-/// Resets the board and reads RTT, after another tool has flashed it. The user's arguments are that tool's.
+/// Resets the board and stays for the test, after another tool has flashed it.
 pub fn start_only(task: &Task) -> Result<Step, Failure> {
+    step(beside_another_tool(task)?)
+}
+
+/// The user's arguments are that tool's.
+fn beside_another_tool(task: &Task) -> Result<Boot, Failure> {
     let defaults = task.default_arguments(task.main(), KNOWN.runner);
-    step(boot(task, Options::parse(&KNOWN, &defaults, &[])?)?)
+    boot(task, Options::parse(&KNOWN, &defaults, &[])?)
+}
+
+pub fn stack_step(task: &Task) -> Option<Step> {
+    let abi = Abi::of(task.image.elf.as_ref()?.architecture)?;
+    let reach = task
+        .main_part(&KNOWN)
+        .and_then(|part| boot(task, part.options))
+        .or_else(|_| beside_another_tool(task));
+    let reach = Boot {
+        under_reset: false,
+        ..reach.ok()?
+    };
+    Request::Stack(Box::new(reach), abi, task.image.file.clone())
+        .step()
+        .ok()
 }
 
 fn step(boot: Boot) -> Result<Step, Failure> {
@@ -83,6 +124,7 @@ fn boot(task: &Task, mut options: Options) -> Result<Boot, Failure> {
         speed_khz: options.get("--speed").map(speed).transpose()?,
         under_reset: options.has("--connect-under-reset"),
         rtt_block: task.rtt_block,
+        selector: task.selector.cloned(),
         ..Boot::default()
     })
 }

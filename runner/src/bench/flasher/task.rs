@@ -6,6 +6,7 @@ use super::options::{Known, Options};
 use super::{Start, Step, find_program, programs_of};
 use crate::bench::board::{Board, Port, canonical_serial};
 use crate::bench::{Settings, fault};
+use crate::debug::Selector;
 use crate::image::{Domain, Format, Image};
 use crate::record::Failure;
 
@@ -17,6 +18,8 @@ pub struct Task<'a> {
     pub settings: &'a Settings,
     /// Where RTT's control block is, if that is the console.
     pub rtt_block: Option<u64>,
+    /// Set when only some of the cases are to run.
+    pub selector: Option<&'a Selector>,
 }
 
 /// One domain's share of the flashing.

@@ -1,6 +1,8 @@
 //! probe-rs, in a child process: its calls cannot be cancelled, so only a kill can end a hung one.
 
+mod attend;
 pub mod chip;
+mod halted;
 mod rtt;
 mod watchdog;
 pub mod worker;
@@ -14,6 +16,7 @@ use super::fault;
 use super::flasher::Step;
 use super::flasher::tool::Tool;
 use super::usb::UsbProbe;
+use crate::debug::{Abi, Selector};
 use crate::image::Format;
 use crate::record::Failure;
 
@@ -25,6 +28,8 @@ const LIST_TIMEOUT: Duration = Duration::from_secs(10);
 pub enum Request {
     List,
     Boot(Box<Boot>),
+    /// Halts a running board without a reset, and prints its stack. `Boot` says only how to reach it.
+    Stack(Box<Boot>, Abi, PathBuf),
 }
 
 /// Flash `images`, hold the core in reset until told to go, and then pass on RTT if asked.
@@ -41,6 +46,7 @@ pub struct Boot {
     pub recover: bool,
     pub always: bool,
     pub rtt_block: Option<u64>,
+    pub selector: Option<Selector>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -17,7 +17,7 @@ impl Watchdog {
             while starts_and_ends.recv().is_ok() {
                 if starts_and_ends.recv_timeout(LIMIT) == Err(RecvTimeoutError::Timeout) {
                     let failure = fault(
-                        "the probe stopped answering while RTT was read\nhint: check its cable, or replug it",
+                        "the probe stopped answering during the test\nhint: check its cable, or replug it",
                     );
                     std::process::exit(super::worker::report(&failure).into());
                 }

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{fs, thread};
@@ -16,11 +17,14 @@ use probe_rs::probe::{DebugProbeSelector, Probe, WireProtocol};
 use probe_rs::rtt::{Rtt, ScanRegion};
 use probe_rs::{MemoryInterface, Permissions, Session};
 
-use super::{Boot, ImageFile, Request, chip, rtt};
+use super::attend::attend;
+use super::halted::Halted;
+use super::{Boot, ImageFile, Request, chip};
 use crate::bench::board::split_selector;
 use crate::bench::fault;
 use crate::bench::flasher::gate;
 use crate::bench::usb::{self, UsbProbe};
+use crate::debug::{Abi, Selector, stack_of};
 use crate::image::Format;
 use crate::record::Failure;
 
@@ -33,6 +37,7 @@ pub fn serve(request: &str) -> u8 {
         .and_then(|request| match request {
             Request::List => serde_json::to_writer(io::stdout(), &plugged_in()).map_err(fault),
             Request::Boot(boot) => self::boot(&boot),
+            Request::Stack(boot, abi, elf) => print_stack(&boot, abi, &elf),
         });
     served.map_or_else(|failure| report(&failure), |()| 0)
 }
@@ -272,14 +277,36 @@ fn boot(boot: &Boot) -> Result<(), Failure> {
     if words.recv().is_err() {
         return Ok(());
     }
+    for address in boot.selector.iter().flat_map(Selector::breakpoints) {
+        core.set_hw_breakpoint(address)
+            .map_err(during("set the breakpoints that choose cases"))?;
+    }
     core.run().map_err(during("start the core"))?;
     writeln!(out, "{}", gate::RELEASED).map_err(fault)?;
-    match boot.rtt_block {
-        Some(block) => rtt::relay(&mut core, block, &mut out, &words).map_err(during("read RTT")),
-        // Detaching halts the core for a moment, so it waits for the end of the test.
-        None => {
-            words.iter().for_each(drop);
-            Ok(())
-        }
+    if boot.rtt_block.is_some() || boot.selector.is_some() {
+        let work = if boot.rtt_block.is_some() {
+            "read RTT"
+        } else {
+            "choose the cases"
+        };
+        return attend(&mut core, boot, &mut out, &words).map_err(during(work));
     }
+    // Detaching halts the core for a moment, so it waits for the end of the test.
+    words.iter().for_each(drop);
+    Ok(())
+}
+
+fn print_stack(boot: &Boot, abi: Abi, elf: &Path) -> Result<(), Failure> {
+    let mut session = attach(boot)?;
+    let mut core = session.core(0).map_err(during("reach the core"))?;
+    core.halt(HALT_TIMEOUT).map_err(during("halt the core"))?;
+    let stack = stack_of(
+        &mut Halted {
+            core: &mut core,
+            abi,
+        },
+        abi,
+        fs::read(elf).map_err(fault)?,
+    );
+    serde_json::to_writer(io::stdout(), &stack).map_err(fault)
 }

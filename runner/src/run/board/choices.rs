@@ -2,6 +2,7 @@
 
 use crate::bench::board::Board;
 use crate::bench::flasher::{Plan, Task};
+use crate::debug::Selector;
 use crate::image::{Domain, Image};
 use crate::record::{Failure, FailureKind};
 use crate::run::Context;
@@ -10,22 +11,24 @@ use crate::run::Context;
 pub struct Choice {
     pub board: Board,
     pub plan: Plan,
-    pub is_rtt: bool,
+    pub rtt_block: Option<u64>,
 }
 
 /// Every board's plan is made first, so that what is missing shows before any board is touched.
 pub async fn choices(
     image: &Image,
+    domains: &[Domain],
+    selector: Option<&Selector>,
     boards: Vec<Board>,
     context: &Context,
 ) -> Result<Vec<Choice>, Failure> {
-    let domains = Domain::all_of(image)?;
     let (mut choices, mut faults) = (Vec::new(), Vec::new());
     for board in boards {
         let rtt_block = rtt_block(image, &board)?;
         let task = Task {
             image,
-            domains: &domains,
+            domains,
+            selector,
             board: &board,
             settings: &context.bench.settings,
             rtt_block,
@@ -34,7 +37,7 @@ pub async fn choices(
             Ok(plan) => choices.push(Choice {
                 board,
                 plan,
-                is_rtt: rtt_block.is_some(),
+                rtt_block,
             }),
             Err(failure) if failure.kind == FailureKind::Bench => faults.push((board.id, failure)),
             Err(failure) => return Err(failure),

@@ -1,5 +1,6 @@
 //! One attempt on one board: the lock, the map's scripts, flashing, judging and the board's health.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use tokio::time::sleep;
@@ -10,15 +11,14 @@ use crate::bench::flasher::tool::Tool;
 use crate::bench::health::{Health, Use};
 use crate::bench::locks::{Lock, LockDir};
 use crate::bench::{pool, scripts};
-use crate::image::Image;
-use crate::judge::{Expectations, interruption};
-use crate::record::{BenchUse, CaseResult, Failure, FailureKind};
+use crate::image::{Domain, Image};
+use crate::judge::interruption;
+use crate::plan;
+use crate::record::{BenchUse, CaseResult, Failure, FailureKind, Status};
 use crate::run::Context;
+use crate::run::starts::run_starts;
 use crate::run::tap::Tap;
-use crate::run::watch::watch;
-use crate::target::board::{Booted, Booting, EarlyOutput};
 
-const DEFAULT_FLASH_TIMEOUT: Duration = Duration::from_secs(60);
 /// For the map's scripts once the run has been told to stop.
 const HURRIED_SCRIPT: Duration = Duration::from_secs(3);
 
@@ -33,15 +33,26 @@ pub fn failures(outcome: &Outcome) -> impl Iterator<Item = &Failure> {
 }
 
 pub struct Job<'a> {
-    image: &'a Image,
+    pub image: &'a Image,
+    pub domains: &'a [Domain],
+    pub context: &'a Context,
+    pub planned: &'a plan::Job,
+    pub used_breakpoints: Cell<bool>,
     sha256: Option<String>,
     dir: LockDir,
-    context: &'a Context,
 }
 
 impl<'a> Job<'a> {
-    pub fn new(image: &'a Image, context: &'a Context) -> Result<Self, Failure> {
+    pub fn new(
+        planned: &'a plan::Job,
+        domains: &'a [Domain],
+        context: &'a Context,
+    ) -> Result<Self, Failure> {
+        let image = &planned.image;
         Ok(Self {
+            planned,
+            domains,
+            used_breakpoints: Cell::new(false),
             image,
             sha256: image.sha256().ok(),
             dir: LockDir::open(context.bench.settings.lock_dir.as_deref())?,
@@ -106,9 +117,11 @@ impl<'a> Job<'a> {
         let board = &choice.board;
         let started_by_script = self.script(&board.scripts.pre, board).await;
         let follows_script = was_recovered || board.scripts.pre.is_some();
-        let outcome = self
-            .flash_and_judge(choice, lock, follows_script, bench_use, tap)
-            .await;
+        let outcome = run_starts(self.planned, tap, self.context, async |start, tap| {
+            self.start(start, choice, lock, follows_script, bench_use, tap)
+                .await
+        })
+        .await;
 
         let has_failed = failures(&outcome).next().is_some();
         if has_failed {
@@ -120,8 +133,11 @@ impl<'a> Job<'a> {
         let is_recovered =
             fault.is_some() && self.script(&board.scripts.recovery, board).await.is_some();
 
-        let was_tested = outcome.as_ref().is_ok_and(|cases| !cases.is_empty())
-            && self.context.stop.signal().is_none();
+        let was_tested = outcome.as_ref().is_ok_and(|cases| {
+            cases
+                .iter()
+                .any(|case| !matches!(case.status, Status::NotRun { .. }))
+        }) && self.context.stop.signal().is_none();
         let report = fault.map(Use::Faulted).or(was_tested.then_some(Use::Ran {
             failed: has_failed,
             image_sha256: self.sha256.as_deref(),
@@ -130,60 +146,5 @@ impl<'a> Job<'a> {
             self.context.terminal.note(&self.dir.error(error).message);
         }
         (outcome, is_recovered)
-    }
-
-    async fn flash_and_judge(
-        &self,
-        choice: &Choice,
-        lock: &Lock,
-        follows_script: bool,
-        bench_use: &mut BenchUse,
-        tap: &mut Tap<'_>,
-    ) -> Outcome {
-        let (image, context) = (self.image, self.context);
-        tap.progress
-            .running(Some(&format!("flashing {}", choice.board.id)));
-        bench_use.flasher.clone_from(&choice.plan.flasher);
-        let booting = Booting {
-            board: &choice.board,
-            plan: &choice.plan,
-            lock,
-            follows_script,
-            is_rtt: choice.is_rtt,
-            flash_limit: choice
-                .board
-                .flashing
-                .timeout
-                .unwrap_or(DEFAULT_FLASH_TIMEOUT)
-                .min(context.time_left(1)),
-            boot_limit: context.bench.settings.boot_timeout,
-            say: &|text| context.terminal.note(text),
-        };
-        let early = EarlyOutput::new(image.cases.as_deref());
-        let Some(Booted {
-            mut console,
-            flash_time,
-            was_unchanged,
-        }) = self.unless_stopped(booting.boot(early)).await?
-        else {
-            return Ok(Vec::new());
-        };
-        (bench_use.flash, bench_use.flash_skipped) = (flash_time, was_unchanged);
-
-        tap.progress.running(Some("booting"));
-        let expectations = Expectations {
-            selected: image.cases.clone(),
-            ..image.expectations(&context.options.judging)?
-        };
-        let verdict = watch(
-            &mut console,
-            expectations,
-            Some(context.deadline(image)),
-            tap,
-            context,
-        )
-        .await;
-        console.close().await;
-        Ok(verdict.cases)
     }
 }

@@ -2,6 +2,7 @@
 
 mod choices;
 mod job;
+mod start;
 
 use tokio::time::Instant;
 
@@ -10,7 +11,9 @@ use self::job::{Job, Outcome, failures};
 use super::Context;
 use super::tap::Tap;
 use crate::bench::board::Board;
-use crate::image::Image;
+use crate::debug::Selector;
+use crate::image::{Domain, Image};
+use crate::plan;
 use crate::record::{BenchFault, BenchUse, CaseResult, Failure, FailureKind, ImageResult};
 
 const MAX_ATTEMPTS: usize = 3;
@@ -18,19 +21,28 @@ const MAX_ATTEMPTS: usize = 3;
 pub async fn suitable_boards(image: &Image, context: &Context) -> Result<Vec<Board>, Failure> {
     context
         .bench
-        .suitable(image.board(), image.config.has("RTT_CONSOLE"))
+        .suitable(
+            image.board(),
+            image.settings.fixtures().map(str::to_owned).collect(),
+            image.config.has("RTT_CONSOLE"),
+        )
         .await
 }
 
 pub async fn run(
-    image: &Image,
+    planned: &plan::Job,
     boards: Vec<Board>,
     result: &mut ImageResult,
     tap: &mut Tap<'_>,
     context: &Context,
 ) -> Result<Vec<CaseResult>, Failure> {
-    let mut choices = choices(image, boards, context).await?;
-    let job = Job::new(image, context)?;
+    let image = &planned.image;
+    let domains = Domain::all_of(image)?;
+    let selector = planned
+        .cases()
+        .map_or(Ok(None), |cases| Selector::new(image, cases))?;
+    let mut choices = choices(image, &domains, selector.as_ref(), boards, context).await?;
+    let job = Job::new(planned, &domains, context)?;
     let bench_use = result.bench.insert(BenchUse::default());
     let mut last = None;
     let mut recovered = None;
@@ -52,6 +64,7 @@ pub async fn run(
             .attempt(choice, &lease.lock, was_recovered, bench_use, tap)
             .await;
         drop(lease.lock);
+        result.used_breakpoints |= job.used_breakpoints.get();
 
         let Some(fault) = bench_fault(&outcome).filter(|_| context.stop.reason().is_none()) else {
             return outcome;

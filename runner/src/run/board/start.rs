@@ -1,0 +1,133 @@
+//! One start of an image on a board that is locked.
+
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use super::choices::Choice;
+use super::job::Job;
+use crate::bench::flasher::Task;
+use crate::bench::flasher::tool::Tool;
+use crate::bench::locks::Lock;
+use crate::debug::{Selector, Stack, explain};
+use crate::judge::Verdict;
+use crate::record::{BenchUse, Failure};
+use crate::run::starts::Start;
+use crate::run::tap::Tap;
+use crate::run::watch::watch;
+use crate::target::board::{Booted, Booting, EarlyOutput};
+
+const DEFAULT_FLASH_TIMEOUT: Duration = Duration::from_secs(60);
+const STACK_TIMEOUT: Duration = Duration::from_secs(3);
+const NOT_STARTED: Verdict = Verdict {
+    cases: Vec::new(),
+    cut_short: true,
+};
+
+impl Job<'_> {
+    /// The first start flashes the board. A later one resets it for the cases that are left.
+    pub async fn start(
+        &self,
+        start: &mut Start,
+        choice: &Choice,
+        lock: &Lock,
+        follows_script: bool,
+        bench_use: &mut BenchUse,
+        tap: &mut Tap<'_>,
+    ) -> Result<Verdict, Failure> {
+        let (image, context, board) = (self.image, self.context, &choice.board);
+        let (selector, expectations) = (
+            Selector::new(image, &start.cases)?,
+            start.expectations(self.planned, context)?,
+        );
+        let task = Task {
+            image,
+            domains: self.domains,
+            board,
+            settings: &context.bench.settings,
+            rtt_block: choice.rtt_block,
+            selector: selector.as_ref(),
+        };
+        tap.progress
+            .running(Some(&format!("flashing {}", board.id)));
+        bench_use.flasher.clone_from(&choice.plan.flasher);
+        let restart = (!start.is_first)
+            .then(|| task.restart(&choice.plan))
+            .transpose();
+        let say = |text: &str| context.terminal.note(text);
+        let boot = async {
+            let booting = Booting {
+                board,
+                plan: restart
+                    .as_ref()
+                    .map_err(Failure::clone)?
+                    .as_ref()
+                    .unwrap_or(&choice.plan),
+                lock,
+                follows_script,
+                is_rtt: choice.rtt_block.is_some(),
+                flash_limit: board
+                    .flashing
+                    .timeout
+                    .unwrap_or(DEFAULT_FLASH_TIMEOUT)
+                    .min(context.time_left(1)),
+                boot_limit: context.bench.settings.boot_timeout,
+                say: &say,
+            };
+            booting
+                .boot(EarlyOutput::new(
+                    image.cases.as_ref().map(|_| &*start.cases),
+                ))
+                .await
+        };
+        let Booted {
+            mut console,
+            flash_time,
+            was_unchanged,
+        } = match self.unless_stopped(boot).await {
+            Ok(Some(booted)) => booted,
+            Ok(None) => return Ok(NOT_STARTED),
+            // Nothing said that probe-rs can reach a board that another tool flashes.
+            Err(failure) if !start.is_first && !choice.plan.is_by_probe_rs() => {
+                say(&format!(
+                    "the remaining cases of {} need probe-rs to start them: {}",
+                    image.scenario, failure.message
+                ));
+                return Ok(NOT_STARTED);
+            }
+            Err(failure) => return Err(failure),
+        };
+        self.used_breakpoints
+            .update(|used| used || selector.is_some());
+        if start.is_first {
+            (bench_use.flash, bench_use.flash_skipped) = (flash_time, was_unchanged);
+            start.deadline = context.deadline(image);
+        }
+
+        tap.progress.running(Some("booting"));
+        let mut verdict = watch(
+            &mut console,
+            expectations,
+            Some(start.deadline),
+            tap,
+            context,
+        )
+        .await;
+        console.close().await;
+        if explain::has_timed_out(&verdict.cases) && context.stop.signal().is_none() {
+            explain::hang(
+                &mut verdict.cases,
+                stack(&task, lock).await.as_slice(),
+                image,
+            );
+        }
+        Ok(verdict)
+    }
+}
+
+/// None if probe-rs cannot reach the board, which leaves the timeout as it is.
+async fn stack(task: &Task<'_>, lock: &Lock) -> Option<Stack> {
+    let mut worker = Tool::start(&task.stack_step()?, &lock.descriptors()).ok()?;
+    timeout(STACK_TIMEOUT, worker.finish()).await.ok()?.ok()?;
+    serde_json::from_slice(worker.output()).ok()
+}
