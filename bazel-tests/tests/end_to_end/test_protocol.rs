@@ -17,6 +17,7 @@ tests![
     fail_fast_stops_at_the_first_failure,
     test_filter_selects_cases,
     shards_share_out_the_cases,
+    qemu_boards_are_simulators_whose_cases_can_be_selected,
     record_and_console_are_undeclared_outputs,
 ];
 
@@ -107,6 +108,27 @@ fn shards_share_out_the_cases(workspace: &mut Workspace) {
     let mut all = shards.concat();
     all.sort();
     assert_eq!(all, CASES);
+}
+
+fn qemu_boards_are_simulators_whose_cases_can_be_selected(workspace: &mut Workspace) {
+    let job = "test //examples/crashing:test --platforms=//boards:qemu_cortex_m0";
+    workspace.bazel(job).fails_a_test();
+    let cases = workspace.cases("examples/crashing/test_sim");
+    assert_eq!(statuses(&cases), [Passed, Error, Passed]);
+    assert!(
+        cases[1]
+            .details
+            .contains("at examples/crashing/src/main.c:"),
+        "{cases:?}"
+    );
+
+    workspace
+        .bazel(&format!("{job} --test_filter=button.test_repeated_presses"))
+        .succeeds();
+    assert_eq!(
+        names(workspace.cases("examples/crashing/test_sim")),
+        ["test_repeated_presses"]
+    );
 }
 
 fn record_and_console_are_undeclared_outputs(workspace: &mut Workspace) {

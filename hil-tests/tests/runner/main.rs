@@ -8,6 +8,7 @@ mod lab;
 mod locks;
 mod pools;
 mod scripts;
+mod selection;
 mod signals;
 mod stale_output;
 mod stress;

@@ -75,7 +75,6 @@ fn add_place(failure: &mut Failure, joiner: &str, places: &[Option<Place>]) {
 
 /// Decodes the fault dumps in the output of crashed cases.
 pub fn fault_dumps(cases: &mut [CaseResult], image: &Image) {
-    let mut symbols = None;
     for case in cases.iter_mut().filter(|case| case.failure().is_some()) {
         let Some(stack) = dump::stack_in(&case.output) else {
             continue;
@@ -86,34 +85,36 @@ pub fn fault_dumps(cases: &mut [CaseResult], image: &Image) {
         else {
             continue;
         };
-        let Some(symbols) = symbols.get_or_insert_with(|| Symbols::of(image)) else {
-            return;
-        };
-        let mut places = symbols.places(&stack[..1].to_vec());
-        if !places.iter().flatten().any(|place| place.is_application) {
-            places = symbols.places(&stack);
-        }
-        add_place(failure, ",", &places);
+        Symbols::with(image, |symbols| {
+            let mut places = symbols.places(&stack[..1].to_vec());
+            if !places.iter().flatten().any(|place| place.is_application) {
+                places = symbols.places(&stack);
+            }
+            add_place(failure, ",", &places);
+        });
     }
 }
 
 pub fn crash(case: &mut CaseResult, stack: &Stack, image: &Image) {
-    if let Some((failure, symbols)) = failure_of(case, FailureKind::Crash).zip(Symbols::of(image)) {
-        add_place(failure, ",", &symbols.places(stack));
+    if let Some(failure) = failure_of(case, FailureKind::Crash) {
+        Symbols::with(image, |symbols| {
+            add_place(failure, ",", &symbols.places(stack))
+        });
     }
 }
 
 /// `stacks` has one stack for each thread that could be seen.
 pub fn hang(cases: &mut [CaseResult], stacks: &[Stack], image: &Image) {
-    let Some(symbols) = Symbols::of(image) else {
-        return;
-    };
+    let threads = Symbols::with(image, |symbols| {
+        Vec::from_iter(stacks.iter().map(|stack| symbols.places(stack)))
+    })
+    .unwrap_or_default();
     for case in cases {
         let name = parent_name(&case.name).to_owned();
         let Some(failure) = failure_of(case, FailureKind::Timeout) else {
             continue;
         };
-        let interest = |places: &Vec<Option<Place>>| {
+        let interest = |places: &&Vec<Option<Place>>| {
             let is_spinning = places
                 .first()
                 .is_some_and(|place| place.as_ref().is_some_and(|place| place.is_application));
@@ -124,11 +125,7 @@ pub fn hang(cases: &mut [CaseResult], stacks: &[Stack], image: &Image) {
                 own().next().is_some(),
             )
         };
-        let Some(places) = stacks
-            .iter()
-            .map(|stack| symbols.places(stack))
-            .max_by_key(interest)
-        else {
+        let Some(places) = threads.iter().max_by_key(interest) else {
             return;
         };
         if places
@@ -139,7 +136,7 @@ pub fn hang(cases: &mut [CaseResult], stacks: &[Stack], image: &Image) {
         {
             failure.message += "; every thread is waiting";
         } else {
-            add_place(failure, "; it was", &places);
+            add_place(failure, "; it was", places);
         }
     }
 }

@@ -3,13 +3,15 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use addr2line::Loader;
+use object::{Object, SymbolMap, SymbolMapName};
 
 use super::Stack;
+use super::dwarf::{DebugInfo, with_debug_info};
 use crate::image::Image;
 
-pub struct Symbols {
-    debug_info: Loader,
+pub struct Symbols<'a, 'file> {
+    debug_info: DebugInfo<'a>,
+    names: SymbolMap<SymbolMapName<'file>>,
     zephyr_base: Option<PathBuf>,
 }
 
@@ -35,18 +37,24 @@ impl fmt::Display for Place {
     }
 }
 
-impl Symbols {
-    pub fn of(image: &Image) -> Option<Self> {
-        let debug_info = Loader::new(&image.file).ok()?;
-        let zephyr_base = image.elf.as_ref()?.zephyr_function.and_then(|address| {
-            let file = debug_info.find_location(address & !1).ok()??.file?;
-            ["/subsys/", "/ztest/", "/kernel/"]
-                .iter()
-                .find_map(|dir| Some(file.rsplit_once(dir)?.0.into()))
-        });
-        Some(Self {
-            debug_info,
-            zephyr_base,
+impl Symbols<'_, '_> {
+    /// None for an image without readable debug information.
+    pub fn with<T>(image: &Image, read: impl FnOnce(&Symbols) -> T) -> Option<T> {
+        let zephyr_function = image.elf.as_ref()?.zephyr_function;
+        let bytes = std::fs::read(&image.file).ok()?;
+        let file = object::File::parse(&*bytes).ok()?;
+        with_debug_info(&file, |debug_info| {
+            let zephyr_base = zephyr_function.and_then(|address| {
+                let file = debug_info.find_location(address & !1).ok()??.file?;
+                ["/subsys/", "/ztest/", "/kernel/"]
+                    .iter()
+                    .find_map(|dir| Some(file.rsplit_once(dir)?.0.into()))
+            });
+            read(&Symbols {
+                debug_info,
+                names: file.symbol_map(),
+                zephyr_base,
+            })
         })
     }
 
@@ -75,7 +83,7 @@ impl Symbols {
 
     fn at(&self, address: u64) -> Vec<Place> {
         let mut places = Vec::new();
-        let Ok(mut frames) = self.debug_info.find_frames(address) else {
+        let Ok(mut frames) = self.debug_info.find_frames(address).skip_all_loads() else {
             return places;
         };
         while let Ok(Some(frame)) = frames.next() {
@@ -83,7 +91,8 @@ impl Symbols {
                 .function
                 .as_ref()
                 .and_then(|function| function.demangle().ok());
-            let Some(name) = name.as_deref().or(self.debug_info.find_symbol(address | 1)) else {
+            let symbol = self.names.before(address | 1).map(SymbolMapName::name);
+            let Some(name) = name.as_deref().or(symbol) else {
                 continue;
             };
             let source = frame

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::{Image, cmake_variable, find_under};
+use crate::debug::dwarf::with_debug_info;
 use crate::record::{CaseResult, Status};
 
 const APPLICATION: &str = "CMAKE_SOURCE_DIR";
@@ -129,8 +130,10 @@ impl<'a> Sources<'a> {
 }
 
 fn compiled_files(elf: &Path) -> Option<BTreeSet<PathBuf>> {
-    let debug_info = addr2line::Loader::new(elf).ok()?;
-    let rows = debug_info.find_location_range(0, u64::MAX).ok()?;
-    let files: BTreeSet<&str> = rows.filter_map(|(_, _, location)| location.file).collect();
-    Some(files.into_iter().map(PathBuf::from).collect())
+    let bytes = std::fs::read(elf).ok()?;
+    with_debug_info(&object::File::parse(&*bytes).ok()?, |debug_info| {
+        let rows = debug_info.find_location_range(0, u64::MAX).ok()?;
+        let files: BTreeSet<&str> = rows.filter_map(|(_, _, location)| location.file).collect();
+        Some(files.into_iter().map(PathBuf::from).collect())
+    })?
 }

@@ -61,7 +61,7 @@ fn a_core_that_idles_is_said_to_be_waiting() {
 
 #[test]
 fn a_saved_consoles_dump_is_decoded_by_its_elf_file() {
-    let image = recorded("bad-pointer").board("qemu_cortex_m0").build();
+    let image = five_cases().board("qemu_cortex_m0").build();
     let live = run(&image).args("--out out --fail-fast").finish();
     let log = std::fs::read_dir(live.dir.path().join("out/consoles"))
         .unwrap()
@@ -74,5 +74,5 @@ fn a_saved_consoles_dump_is_decoded_by_its_elf_file() {
         .arg("--elf")
         .arg(image)
         .finish()
-        .says("CPU exception (HARD FAULT), in set_duty() at ");
+        .says("CPU exception (HARD FAULT), in set_speed() at ");
 }

@@ -70,6 +70,7 @@ fn status(case: &CaseResult) -> &'static str {
         Status::Skipped { .. } => "skip",
         Status::NotRun { .. } => "not run",
         Status::Failed(failure) => failure.kind.name(),
+        Status::Quarantined { .. } => "quarantined",
     }
 }
 

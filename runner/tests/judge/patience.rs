@@ -65,7 +65,7 @@ fn a_dump_or_a_closing_line_inside_a_case_is_decided_by_what_follows() {
 #[test]
 fn a_coverage_dump_is_never_cut_off() {
     let dumping = [&PASSED[..], &["GCOV_COVERAGE_DUMP_START", "*main.gcda<00"]].concat();
-    assert_eq!(on_a_board(&dumping), None);
+    assert_eq!(on_a_board(&dumping), Some(10_000));
     assert_eq!(
         on_a_board(&[&dumping[..], &["GCOV_COVERAGE_DUMP_END"]].concat()),
         Some(50)

@@ -22,7 +22,7 @@ use tempfile::TempDir;
 pub(crate) use self::binary::RUNNER;
 use self::images::{HANGING, HANGS, PASSED, PASSING};
 pub use self::support::runner::{Outcome, Runner, Running, eventually, is_alive};
-pub use self::support::{firmware, timing};
+pub use self::support::{firmware, five_cases, timing};
 
 /// Names the map of a bench with one micro:bit v1, for the tests that inject no fault.
 const REAL_MAP: &str = "HIL_HARDWARE_MAP";

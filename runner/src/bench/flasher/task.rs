@@ -204,7 +204,10 @@ impl Task<'_> {
         let dirs = self.settings.tool_dirs.iter();
         let in_tool_dirs = dirs.flat_map(|dir| names.iter().map(|name| dir.join(name)));
         let built_with = self.main().openocd.clone().filter(|_| runner == "openocd");
-        let mut candidates = in_tool_dirs.chain(built_with).chain(names.clone());
+        // What the user has stated outranks what the build machine happened to have.
+        let (stated, on_path): (Vec<_>, Vec<_>) =
+            names.iter().cloned().partition(|name| name.is_absolute());
+        let mut candidates = in_tool_dirs.chain(stated).chain(built_with).chain(on_path);
         candidates
             .find_map(|name| find_program(&name, &[]))
             .ok_or_else(|| {

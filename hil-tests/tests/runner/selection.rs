@@ -1,0 +1,78 @@
+//! Choosing cases on a board, and going on after one that crashes or hangs.
+
+use hil_tests::Flasher;
+
+use crate::lab::Lab;
+use crate::lab::five_cases::{assert_all_five_are_right, five_cases};
+use crate::lab::images::*;
+
+#[test]
+fn a_crash_and_a_hang_each_get_their_line_and_hide_no_other_case() {
+    let with_rtt = five_cases()
+        .define("CONFIG_USE_SEGGER_RTT=y")
+        .define("CONFIG_RTT_CONSOLE=y");
+    for firmware in [five_cases(), with_rtt] {
+        let lab = Lab::any(Flasher::ProbeRs);
+        assert_all_five_are_right(&lab.run(build(firmware)).args("--case-timeout 2s").finish());
+    }
+}
+
+#[test]
+fn a_filter_runs_its_case_alone_and_leaves_no_trace_on_the_board() {
+    let lab = Lab::any(Flasher::ProbeRs);
+    let filtered = lab
+        .run(&*FAILING)
+        .args("--filter battery.test_empty_cell")
+        .finish();
+    filtered.is(0, "test_empty_cell=pass");
+    assert!(!filtered.console().contains("START - test_overcharged_cell"));
+    assert_eq!(filtered.image()["used_breakpoints"], true);
+
+    let whole = lab.run(&*FAILING).finish();
+    assert_eq!(whole.is(1, FAILED).image()["used_breakpoints"], false);
+}
+
+#[test]
+fn shards_share_the_cases_out() {
+    let lab = Lab::any(Flasher::ProbeRs);
+    let shard = |number| {
+        lab.run(&*PASSING)
+            .args(&format!("--shard {number}/2"))
+            .finish()
+    };
+    let entries = [1, 2].into_iter().flat_map(|number| shard(number).entries);
+    let mut results: Vec<_> = entries
+        .map(|entry| format!("{}={}", entry.name, entry.status))
+        .collect();
+    results.sort();
+    assert_eq!(results.join(", "), PASSED);
+}
+
+#[test]
+fn a_flasher_that_cannot_select_cases_runs_none() {
+    let lab = Lab::new(1);
+    let refused = lab
+        .run_flashed_by(&*PASSING, "echo > flashed")
+        .args("--filter ring_buffer.test_starts_empty")
+        .finish();
+    assert_eq!(
+        (refused.code, lab.read("flashed")),
+        (Some(4), String::new()),
+        "{}",
+        refused.said
+    );
+}
+
+#[test]
+fn a_retry_takes_another_board() {
+    let lab = Lab::new(2);
+    lab.run(&*FAILING)
+        .args("--retries 1")
+        .finish()
+        .is(1, FAILED);
+    assert!(
+        lab.boards
+            .iter()
+            .all(|board| board.flash_routine_calls() > 0)
+    );
+}
