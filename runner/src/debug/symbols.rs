@@ -31,7 +31,10 @@ impl fmt::Display for Place {
             write!(
                 f,
                 " at {}:{line}",
-                file.strip_prefix(&here).unwrap_or(file).display()
+                file.strip_prefix(&here)
+                    .or(file.strip_prefix("."))
+                    .unwrap_or(file)
+                    .display()
             )
         })
     }
@@ -74,7 +77,9 @@ impl Symbols<'_, '_> {
 
     /// The innermost first, with inlined calls. None stands for code that the image does not hold.
     pub fn places(&self, stack: &Stack) -> Vec<Option<Place>> {
-        let of_frame = |address: &Option<u64>| match address.map(|address| self.at(address)) {
+        // addr2line adds 1 to an address, and a wrecked register can hold any.
+        let at = |address| (address < u64::MAX).then(|| self.at(address));
+        let of_frame = |address: &Option<u64>| match address.and_then(at) {
             Some(places) if !places.is_empty() => places.into_iter().map(Some).collect(),
             _ => vec![None],
         };

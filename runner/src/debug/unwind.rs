@@ -56,7 +56,8 @@ pub fn walk(
     while let Some(pc) = registers
         .get(&abi.pc)
         .map(|pc| abi.code_address(*pc))
-        .filter(|_| stack.len() < MAX_FRAMES)
+        // A thread's first function returns to address 0.
+        .filter(|pc| stack.is_empty() || *pc != 0 && stack.len() < MAX_FRAMES)
     {
         // A return address may already belong to the next line, or the next function.
         let code = locate(pc.wrapping_sub(u64::from(!stack.is_empty())));

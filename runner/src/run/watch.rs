@@ -72,28 +72,28 @@ pub async fn watch(
         // A console that always has more must leave room for the timer and for other images.
         consume_budget().await;
         tokio::select! {
-                   biased;
-                   reason = &mut stop_requested => break reason.ending(),
-                   output = console.read() => match output {
-                       Output::Bytes(bytes) => {
-                           tap.copy(bytes);
-                           judge.feed(bytes, started.elapsed());
-                           tap.progress.running(judge.running().map(|(case, _)| case));
-                           tap.idle_slot.take_if(|_| is_heard_out && judge.has_passed_so_far());
-        if context.fails_at_once() && judge.has_failure() {
-                               context.stop.fail_fast();
-                           }
-                           // Waiting output is read first, so that our own delay is not charged to the firmware.
-                           let overdue = next_end.filter(|(at, _)| *at < Instant::now());
-                           overrun = if overdue.is_some() { overrun + bytes.len() } else { 0 };
-                           if let Some((_, ending)) = overdue.filter(|_| overrun > MAX_OVERRUN) {
-                               break ending;
-                           }
-                       }
-                       Output::Ended(ending) => break ending,
-                   },
-                   () = &mut timer, if next_end.is_some() => break next_end.map_or(Ending::Stopped, |(_, ending)| ending),
-               }
+            biased;
+            reason = &mut stop_requested => break reason.ending(),
+            output = console.read() => match output {
+                Output::Bytes(bytes) => {
+                    tap.copy(bytes);
+                    judge.feed(bytes, started.elapsed());
+                    tap.progress.running(judge.running().map(|(case, _)| case));
+                    tap.idle_slot.take_if(|_| is_heard_out && judge.has_passed_so_far());
+                    if context.fails_at_once() && judge.has_failure() {
+                        context.stop.fail_fast();
+                    }
+                    // Waiting output is read first, so that our own delay is not charged to the firmware.
+                    let overdue = next_end.filter(|(at, _)| *at < Instant::now());
+                    overrun = if overdue.is_some() { overrun + bytes.len() } else { 0 };
+                    if let Some((_, ending)) = overdue.filter(|_| overrun > MAX_OVERRUN) {
+                        break ending;
+                    }
+                }
+                Output::Ended(ending) => break ending,
+            },
+            () = &mut timer, if next_end.is_some() => break next_end.map_or(Ending::Stopped, |(_, ending)| ending),
+        }
     };
     let ending = match ending {
         Ending::TimedOut(_) | Ending::CaseTimedOut(_) => {

@@ -60,6 +60,16 @@ fn a_core_that_idles_is_said_to_be_waiting() {
 }
 
 #[test]
+fn a_dump_of_wrecked_registers_is_still_a_crash() {
+    let replay = runner("replay");
+    let console = "Running TESTSUITE pump\nSTART - test_1\nE: RIP: 0xffffffffffffffff\n\
+        E: >>> ZEPHYR FATAL ERROR 0: CPU exception on CPU 0\n";
+    std::fs::write(replay.dir.path().join("log"), console).unwrap();
+    let outcome = replay.args("log --elf").arg(five_cases().build()).finish();
+    assert_eq!(outcome.entries[0].status, "crash", "{}", outcome.said);
+}
+
+#[test]
 fn a_saved_consoles_dump_is_decoded_by_its_elf_file() {
     let image = five_cases().board("qemu_cortex_m0").build();
     let live = run(&image).args("--out out --fail-fast").finish();
