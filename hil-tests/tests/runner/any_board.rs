@@ -7,7 +7,8 @@ use hil_tests::Flasher;
 use crate::lab::images::*;
 use crate::lab::{Lab, Outcome};
 
-const CRASHED: &str = "test_press_calls_callback=pass, test_press_without_callback=crash, test_repeated_presses=not run";
+const CRASHED: &str =
+    "test_press_calls_callback=pass, test_press_without_callback=crash, test_repeated_presses=pass";
 
 fn was_skipped(outcome: &Outcome) -> bool {
     outcome.image()["bench"]["flash_skipped"].as_bool().unwrap()

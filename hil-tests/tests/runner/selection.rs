@@ -49,18 +49,14 @@ fn shards_share_the_cases_out() {
 }
 
 #[test]
-fn a_flasher_that_cannot_select_cases_runs_none() {
-    let lab = Lab::new(1);
-    let refused = lab
-        .run_flashed_by(&*PASSING, "echo > flashed")
-        .args("--filter ring_buffer.test_starts_empty")
-        .finish();
-    assert_eq!(
-        (refused.code, lab.read("flashed")),
-        (Some(4), String::new()),
-        "{}",
-        refused.said
-    );
+fn cases_are_chosen_whichever_tool_flashes() {
+    for flasher in [Flasher::Openocd, Flasher::Pyocd] {
+        Lab::any(flasher)
+            .run(&*FAILING)
+            .args("--filter battery.test_empty_cell")
+            .finish()
+            .is(0, "test_empty_cell=pass");
+    }
 }
 
 #[test]

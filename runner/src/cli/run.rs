@@ -22,11 +22,61 @@ pub async fn run(
     args: &RunArgs,
     failed_before: Option<FailedBefore>,
     bazel: &Bazel,
+    context: Context,
+) -> Result<Vec<ImageResult>, Failure> {
+    let terminal = context.terminal.clone();
+    let outcome = run_chosen(args, failed_before.as_ref(), bazel, context).await;
+    let Some(FailedBefore { mut owed, .. }) = failed_before else {
+        return outcome;
+    };
+    let (mut results, failure) = match outcome {
+        Err(failure) => (Vec::new(), failure),
+        Ok(results) if args.selection.is_narrowed() => return Ok(results),
+        Ok(mut results) => {
+            let is_same = |a: &ImageResult, b: &ImageResult| {
+                (&a.board, &a.scenario) == (&b.board, &b.scenario)
+            };
+            owed.retain(|image| {
+                !results
+                    .iter()
+                    .any(|result| is_same(image, result) && !is_left_out(result))
+            });
+            if owed.is_empty() {
+                return Ok(results);
+            }
+            results.retain(|result| !owed.iter().any(|image| is_same(image, result)));
+            let failure = Failure::new(
+                FailureKind::NoTests,
+                "not all that failed in that record was run again",
+            );
+            let names = owed
+                .iter()
+                .map(|image| format!("{} on {}", image.scenario, image.board));
+            (results, names.fold(failure, Failure::with_detail))
+        }
+    };
+    terminal.error(&failure);
+    results.extend(owed.into_iter().chain([ImageResult::of_runner(failure)]));
+    Ok(results)
+}
+
+fn is_left_out(image: &ImageResult) -> bool {
+    !image.was_started
+        && image
+            .cases
+            .iter()
+            .all(|case| matches!(case.status, Status::Skipped { .. }))
+}
+
+async fn run_chosen(
+    args: &RunArgs,
+    failed_before: Option<&FailedBefore>,
+    bazel: &Bazel,
     mut context: Context,
 ) -> Result<Vec<ImageResult>, Failure> {
     refuse_own_selection(&args.program_arguments)?;
     let terminal = context.terminal.clone();
-    if failed_before.as_ref().is_some_and(FailedBefore::is_empty) {
+    if failed_before.is_some_and(FailedBefore::is_empty) {
         terminal.note("nothing failed in that record");
         return Ok(Vec::new());
     }
@@ -35,7 +85,7 @@ pub async fn run(
     context.options = options(args, bazel, context.options)?;
     let given = Circumstances {
         bazel: Some(bazel),
-        failed_before: failed_before.as_ref(),
+        failed_before,
         program_arguments: Some(&args.program_arguments),
         names_a_board: context.bench.settings.names_a_board(),
     };
@@ -61,14 +111,11 @@ pub async fn run(
     context.options.jobs = args.jobs.or_else(cores).map_or(1, usize::from);
 
     let mut results = run::run_jobs(plan.jobs, context).await;
-    let is_left_out = |image: &ImageResult| {
-        !image.was_started
-            && image
-                .cases
-                .iter()
-                .all(|case| matches!(case.status, Status::Skipped { .. }))
-    };
-    if !results.is_empty() && results.iter().all(is_left_out) && !given_part(args) {
+
+    if !results.is_empty()
+        && results.iter().all(is_left_out)
+        && (plan.is_all_build_only || !given_part(args))
+    {
         let reasons = results
             .iter()
             .filter_map(|image| Some((&image.scenario, &image.cases.first()?.status)))

@@ -47,6 +47,13 @@ pub struct Circumstances<'a> {
 }
 
 impl Selection {
+    pub fn is_narrowed(&self) -> bool {
+        self.shard.is_some()
+            || [&self.filter, &self.images.scenario, &self.images.platform]
+                .iter()
+                .any(|values| !values.is_empty())
+    }
+
     /// The directories hold unpacked bundles.
     pub async fn plan(
         &self,

@@ -68,7 +68,7 @@ impl Symbols<'_, '_> {
         };
         let is_library = file.starts_with("/usr")
             || file.iter().any(|part| {
-                ["newlib", "picolibc", "libgcc"]
+                ["newlib", "picolibc", "libgcc", "syscalls"]
                     .iter()
                     .any(|name| part == *name)
             });

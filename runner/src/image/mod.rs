@@ -174,6 +174,11 @@ impl Image {
         self.settings = settings;
     }
 
+    /// Without the number that tells two builds of one scenario apart.
+    pub fn scenario_name(&self) -> &str {
+        without_number(&self.scenario)
+    }
+
     pub fn is_one_case(&self) -> bool {
         self.config.lacks_ztest() || matches!(self.settings.harness(), Harness::Console)
     }
@@ -227,6 +232,7 @@ impl Image {
             patterns: self.settings.patterns().map_err(|cause| {
                 Failure::usage(format!("in scenario {}, {cause}", self.scenario))
             })?,
+            prints_closing: self.config.has("ZTEST"),
             dumps_coverage: self.config.has("COVERAGE_DUMP"),
             ..given.clone()
         })
@@ -235,6 +241,13 @@ impl Image {
     pub fn sha256(&self) -> io::Result<String> {
         Ok(format!("{:x}", Sha256::digest(map_file(&self.file)?)))
     }
+}
+
+pub fn without_number(scenario: &str) -> &str {
+    let numbered = scenario
+        .rsplit_once('#')
+        .filter(|(_, number)| number.parse::<u32>().is_ok());
+    numbered.map_or(scenario, |(name, _)| name)
 }
 
 /// A variable of a build's CMakeCache.txt.

@@ -4,14 +4,16 @@ pub mod bundle;
 mod scenarios;
 mod twister;
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
 use self::scenarios::Finder;
+pub use self::twister::list_in;
 use crate::bench::board::same_platform;
-use crate::image::Image;
+use crate::image::{Image, without_number};
 use crate::plan::Wildcard;
 use crate::record::{Failure, FailureKind};
 
@@ -21,6 +23,8 @@ pub struct Choice<'a> {
     pub scenarios: &'a [String],
     pub platforms: &'a [String],
     wildcards: Vec<Wildcard>,
+    /// The values that some image has had.
+    matched: RefCell<HashSet<&'a String>>,
 }
 
 #[derive(Default)]
@@ -43,17 +47,35 @@ impl<'a> Choice<'a> {
             scenarios,
             platforms,
             wildcards,
+            matched: RefCell::default(),
         }
     }
 
     fn includes(&self, platform: &str, scenario: &str) -> bool {
-        (self.platforms.is_empty()
-            || self
-                .platforms
+        let platforms = Vec::from_iter(
+            self.platforms
                 .iter()
-                .any(|wanted| same_platform(wanted, platform)))
-            && (self.wildcards.is_empty()
-                || self.wildcards.iter().any(|wanted| wanted.matches(scenario)))
+                .filter(|wanted| same_platform(wanted, platform)),
+        );
+        let has_name = |wanted: &Wildcard| {
+            wanted.matches(scenario) || wanted.matches(without_number(scenario))
+        };
+        let scenarios = self.scenarios.iter().zip(&self.wildcards);
+        let scenarios =
+            Vec::from_iter(scenarios.filter_map(|(text, wanted)| has_name(wanted).then_some(text)));
+        self.matched
+            .borrow_mut()
+            .extend(platforms.iter().chain(&scenarios));
+        (self.platforms.is_empty() || !platforms.is_empty())
+            && (self.scenarios.is_empty() || !scenarios.is_empty())
+    }
+
+    /// A mistyped value would leave tests out in silence.
+    fn unmatched(&self) -> Option<&String> {
+        self.scenarios
+            .iter()
+            .chain(self.platforms)
+            .find(|value| !self.matched.borrow().contains(value))
     }
 }
 
@@ -62,6 +84,12 @@ pub fn load(
     choice: &Choice,
     source_root: Option<&Path>,
 ) -> Result<Inputs, Failure> {
+    if let Some(root) = source_root.filter(|root| !root.is_dir()) {
+        return Err(Failure::usage(format!(
+            "--source-root {} is not a directory",
+            root.display()
+        )));
+    }
     let (mut inputs, mut finder) = (Inputs::default(), Finder::new(source_root));
     for path in paths.iter().collect::<indexmap::IndexSet<_>>() {
         if let Some(list) = twister::list_in(path) {
@@ -80,6 +108,14 @@ pub fn load(
                 inputs.images.push(image);
             }
         }
+    }
+    if let Some(value) = choice.unmatched() {
+        return Err(Failure::new(
+            FailureKind::NoTests,
+            format!(
+                "no image has the scenario or platform `{value}`\nhint: `ztest-runner list` shows what there is"
+            ),
+        ));
     }
     if inputs.images.is_empty() {
         let is_chosen = !choice.scenarios.is_empty() || !choice.platforms.is_empty();

@@ -85,10 +85,19 @@ impl<'a> Finder<'a> {
     /// `--source-root` comes first, and may be the application itself or any directory above it.
     fn application(&mut self, built_from: &Path) -> Result<Option<&Application>, Failure> {
         let has_file = |dir: &PathBuf| FILE_NAMES.iter().any(|name| dir.join(name).is_file());
+        let is_in_place = has_file(&built_from.to_owned());
         let under_root = self.source_root.into_iter().flat_map(|root| {
             FILE_NAMES
                 .iter()
                 .filter_map(|name| find_under(root, &built_from.join(name)))
+                // A root that only has such a file may be another application.
+                .filter(move |file| {
+                    !is_in_place
+                        || file.parent() != Some(root)
+                        || root
+                            .canonicalize()
+                            .is_ok_and(|root| root.file_name() == built_from.file_name())
+                })
         });
         let deepest = under_root
             .max_by_key(|file| file.components().count())

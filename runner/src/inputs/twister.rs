@@ -28,6 +28,7 @@ struct Instance {
     /// The scenario, perhaps after the test's path.
     name: PathBuf,
     platform: String,
+    arch: Option<String>,
     path: Option<PathBuf>,
     toolchain: Option<String>,
     status: Option<String>,
@@ -81,6 +82,8 @@ pub fn load(list: &Path, choice: &Choice, finder: &mut Finder) -> Result<Vec<Ima
         });
         if image.foregone.is_none() {
             image.set_settings(finder.settings_of(&image, &instance.test_path())?);
+        } else if let Some(arch) = &instance.arch {
+            image.config.set("ARCH", arch);
         }
         image.place_in(out, &instance.platform);
         images.push(image);
@@ -147,11 +150,20 @@ impl Instance {
     /// The image that such a build leaves, if any, is an earlier build's.
     fn build_problem(&self) -> Option<&str> {
         let reason = self.reason.as_deref()?;
-        let is_about_build = ["build failure", "cmake", "overflow"]
-            .iter()
-            .any(|words| reason.to_lowercase().contains(words));
-        (matches!(self.status.as_deref(), Some("error" | "failed" | "skipped")) && is_about_build)
-            .then_some(reason)
+        let has = |words: &[&str]| {
+            words
+                .iter()
+                .any(|word| reason.to_lowercase().contains(word))
+        };
+        let is_about_build = has(&["build failure", "cmake", "overflow"]);
+        let is_about_run = has(&[
+            "device", "flash", "timeout", "console", "pytest", "mismatch",
+        ]);
+        match self.status.as_deref()? {
+            "error" if !is_about_run => Some(reason),
+            "error" | "failed" | "skipped" if is_about_build => Some(reason),
+            _ => None,
+        }
     }
 
     fn status_without_image(&self, dir: Option<&PathBuf>) -> Status {

@@ -40,6 +40,10 @@ const MAX_QUIET_PERIODS: u32 = 20;
 /// Silence that a failed program is given to exit by itself.
 const EXIT_PERIOD: Duration = Duration::from_secs(2);
 
+/// Silence after the console harness's last match, while a closing line or a dump may yet come.
+const SEQUEL_PERIOD: Duration = Duration::from_secs(2);
+const MAX_SEQUEL: Duration = Duration::from_secs(10);
+
 /// Silence after which a coverage dump is given up.
 const COVERAGE_PERIOD: Duration = Duration::from_secs(10);
 
@@ -63,6 +67,8 @@ pub struct Expectations {
     pub quiet_period: Duration,
     /// The console harness's, which then decide in place of ztest's lines.
     pub patterns: Option<Arc<Patterns>>,
+    /// The image is ztest's, so under the console harness a closing line is still to come.
+    pub prints_closing: bool,
     /// A gcov dump follows the verdict.
     pub dumps_coverage: bool,
 }
@@ -89,6 +95,7 @@ impl Default for Expectations {
             exits: false,
             quiet_period: DEFAULT_QUIET_PERIOD,
             patterns: None,
+            prints_closing: false,
             dumps_coverage: false,
         }
     }
@@ -153,6 +160,9 @@ impl Judge {
         }
         match self.settled_at {
             None if observer.awaits_coverage() => Some(last_output + COVERAGE_PERIOD),
+            Some(since) if observer.awaits_sequel() => {
+                Some((last_output + SEQUEL_PERIOD).min(since + MAX_SEQUEL))
+            }
             Some(since) => Some(
                 (last_output + expect.quiet_period)
                     .min(since + expect.quiet_period * MAX_QUIET_PERIODS),

@@ -44,6 +44,8 @@ pub struct Observer {
     pub is_over: bool,
     /// None before a coverage dump, then true until its end.
     dumping_coverage: Option<bool>,
+    /// Under the console harness, where the last match sets `closing` too.
+    saw_closing_line: bool,
     pub matcher: Option<Matcher>,
     pub now: Duration,
     tests_began: bool,
@@ -108,6 +110,16 @@ impl Observer {
             && self.closing.is_some()
             && !self.scene().has_halted();
         self.dumping_coverage.unwrap_or(is_due)
+    }
+
+    pub fn awaits_sequel(&self) -> bool {
+        let expect = &self.expect;
+        let is_due = expect.prints_closing && !self.saw_closing_line
+            || expect.dumps_coverage && self.dumping_coverage.is_none();
+        is_due
+            && expect.patterns.is_some()
+            && self.closing == Some(true)
+            && !self.scene().has_halted()
     }
 
     pub fn scene(&self) -> &Scene {
@@ -276,6 +288,7 @@ impl Observer {
             }
             // Its output is the evidence for a pattern that is missing.
             Marker::Closing { passed } if self.expect.patterns.is_some() => {
+                self.saw_closing_line = true;
                 self.closing = Some(passed && self.closing != Some(false))
             }
             Marker::Closing { passed } => self.closes(passed),

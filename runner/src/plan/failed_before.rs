@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use crate::catalog::{Catalog, parent_name};
 use crate::image::Image;
-use crate::record::{FORMAT_VERSION, Failure, Record, Status};
+use crate::record::{CaseResult, FORMAT_VERSION, Failure, ImageResult, Record, Status};
 use crate::report::files::RECORD;
 
 pub struct FailedBefore {
@@ -15,6 +15,30 @@ pub struct FailedBefore {
     images: HashMap<(String, String), Option<Catalog>>,
     /// Of all its images, so that they get the same names again.
     pub paths: Vec<PathBuf>,
+    /// What to record for an image that is not run again, so that the next rerun still knows it.
+    pub owed: Vec<ImageResult>,
+}
+
+fn still_owed(image: &ImageResult) -> Option<ImageResult> {
+    let cases: Vec<_> = image
+        .cases
+        .iter()
+        .filter(|case| matches!(case.status, Status::Failed(_) | Status::NotRun { .. }))
+        .map(|case| {
+            CaseResult::not_run(
+                &case.suite,
+                &case.name,
+                "it did not pass before, and was not run again",
+            )
+        })
+        .collect();
+    (!cases.is_empty() && !image.path.is_empty()).then(|| ImageResult {
+        board: image.board.clone(),
+        scenario: image.scenario.clone(),
+        path: image.path.clone(),
+        cases,
+        ..ImageResult::default()
+    })
 }
 
 impl FailedBefore {
@@ -26,12 +50,13 @@ impl FailedBefore {
             path.to_owned()
         };
         let record: Record = crate::json::read_versioned(&file, FORMAT_VERSION)?;
+        let owed = Vec::from_iter(record.images.iter().filter_map(still_owed));
         if let Some(failure) = record
             .images
             .iter()
             .filter(|image| image.path.is_empty())
             .flat_map(|image| image.failures())
-            .find(|_| record.signal.is_none())
+            .find(|_| record.signal.is_none() && owed.is_empty())
         {
             return Err(Failure::usage(format!(
                 "{} is the record of a run that went wrong as a whole: {}",
@@ -40,12 +65,8 @@ impl FailedBefore {
             )));
         }
         let mut images = HashMap::new();
-        for image in record.images.iter().filter(|image| !image.path.is_empty()) {
-            let again: Vec<_> = image
-                .cases
-                .iter()
-                .filter(|case| matches!(case.status, Status::Failed(_) | Status::NotRun { .. }))
-                .collect();
+        for image in &owed {
+            let again = &image.cases;
             let are_cases = again
                 .iter()
                 .all(|case| case.is_case() && !case.suite.is_empty());
@@ -55,9 +76,7 @@ impl FailedBefore {
                     .map(|case| (&*case.suite, parent_name(&case.name)))
                     .collect()
             });
-            images.extend(
-                (!again.is_empty()).then(|| ((image.board.clone(), image.scenario.clone()), cases)),
-            );
+            images.insert((image.board.clone(), image.scenario.clone()), cases);
         }
         let paths: IndexSet<_> = record
             .images
@@ -67,6 +86,7 @@ impl FailedBefore {
             .collect();
         Ok(Self {
             images,
+            owed,
             paths: paths.into_iter().collect(),
         })
     }

@@ -50,6 +50,8 @@ pub struct Plan {
     pub unmatched: Vec<String>,
     /// Set when the request leaves nothing in any shard.
     pub nothing_matches: Option<Failure>,
+    /// In every shard.
+    pub is_all_build_only: bool,
 }
 
 impl Job {
@@ -68,7 +70,7 @@ impl Job {
 
     /// An image that is not ztest is one case, named after it.
     fn names(&self) -> Vec<CaseName<'_>> {
-        let scenario = self.image.scenario.as_str();
+        let scenario = self.image.scenario_name();
         match &self.image.cases {
             Some(cases) => cases
                 .iter()
@@ -181,6 +183,9 @@ pub fn plan(mut jobs: Vec<Job>, request: &Request) -> Plan {
         })
     };
     Plan {
+        is_all_build_only: jobs
+            .iter()
+            .all(|job| job.image.settings.build_only == Some(true)),
         jobs: jobs.into_iter().filter_map(narrow).collect(),
         unmatched,
         nothing_matches,

@@ -13,11 +13,19 @@ use crate::yaml::{self, YamlError};
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Written {
+    #[serde(default = "all")]
     scenarios: Option<Vec<String>>,
+    #[serde(default = "all")]
     platforms: Option<Vec<String>>,
+    #[serde(default = "all")]
     architectures: Option<Vec<String>>,
+    #[serde(default = "all")]
     simulations: Option<Vec<String>>,
     comment: Option<String>,
+}
+
+fn all() -> Option<Vec<String>> {
+    Some(vec!["all".to_owned()])
 }
 
 struct Entry {
@@ -34,9 +42,12 @@ pub struct Quarantine {
 impl Entry {
     fn check(written: Written) -> Result<Self, String> {
         let compile = |list: Option<Vec<String>>| {
-            let list = list
-                .filter(|list| !list.iter().any(|text| text == "all"))
-                .unwrap_or_default();
+            let mut list = list.filter(|list| !list.is_empty()).ok_or(
+                "this entry has an empty list; leave its key out to mean all, or remove the entry",
+            )?;
+            if list.iter().any(|text| text == "all") {
+                list.clear();
+            }
             list.iter()
                 .map(|text| {
                     Regex::new(&format!("^(?:{text})$"))
@@ -85,6 +96,8 @@ impl Quarantine {
     /// The first entry that matches gives it.
     pub fn reason_for(&self, image: &Image, venue: Venue) -> Option<&str> {
         let simulation = match venue {
+            // What a failed build would have run on is not known.
+            _ if image.foregone.is_some() => "",
             Venue::Host => "native",
             Venue::Qemu => "qemu",
             Venue::Board | Venue::Nowhere => "na",
@@ -92,7 +105,7 @@ impl Quarantine {
         // twister knows a board by its full target, and people often write its name alone.
         let platforms = [image.board(), image.board().split('/').next().unwrap_or("")];
         let names: [&[&str]; 4] = [
-            &[&image.scenario],
+            &[image.scenario_name()],
             &platforms,
             &[image.config.get("ARCH").unwrap_or("")],
             &[simulation],

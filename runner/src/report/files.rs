@@ -6,6 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::junit;
+use crate::inputs::list_in;
 use crate::record::{Failure, ImageResult, Record};
 
 pub const RECORD: &str = "record.json";
@@ -65,7 +66,11 @@ impl ResultFile {
     /// Fails now rather than after the tests, and removes the last run's file: if we are killed,
     /// it must not pass for this run's.
     fn claim(option: &'static str, path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
-        if inputs.iter().any(|input| is_same_file(input, path)) {
+        let lists = inputs.iter().filter_map(|input| list_in(input));
+        if lists
+            .chain(inputs.to_owned())
+            .any(|input| is_same_file(&input, path))
+        {
             return Err(FileError::IsInput(path.to_owned()));
         }
         let existing = fs::metadata(path).ok();

@@ -6,6 +6,13 @@ use crate::plan::{Job, Venue};
 use crate::record::{Failure, FailureKind, Status};
 use crate::text::shell_line;
 
+/// twister only builds a scenario whose harness it does not know, so a slip would pass unseen.
+fn near_miss(harness: &str) -> Option<&'static str> {
+    ["console", "ztest", "test", "pytest"]
+        .into_iter()
+        .find(|known| strsim::osa_distance(known, &harness.to_lowercase()) <= 1)
+}
+
 pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
     let (image, options) = (&job.image, &context.options);
     let settings = &image.settings;
@@ -58,6 +65,11 @@ pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
         (_, Some(fixture)) => skipped(format!(
             "needs the fixture {fixture}; `--fixture {fixture}` offers it"
         )),
+        (Harness::Manual(name), _) if let Some(meant) = near_miss(name) => {
+            Some(Status::Failed(Failure::usage(format!(
+                "there is no `{name}` harness\nhint: did you mean `{meant}`?"
+            ))))
+        }
         (Harness::Manual(name), _) => skipped(format!(
             "build only, as the `{name}` harness needs a person or equipment"
         )),

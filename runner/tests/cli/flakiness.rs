@@ -159,6 +159,10 @@ fn a_wrong_quarantine_list_gets_its_line_and_cause() {
         ("comment: everything", "would quarantine every test"),
         ("scenarios: ['(']", "is not a regular expression"),
         ("scenario: [a]", "scenario"),
+        (
+            "{scenarios: , platforms: [native_sim]}",
+            "has an empty list",
+        ),
     ] {
         with_quarantine(&format!("- scenarios: [a]\n- {entry}\n"))
             .finish()

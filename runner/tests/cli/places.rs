@@ -65,7 +65,10 @@ fn a_dump_of_wrecked_registers_is_still_a_crash() {
     let console = "Running TESTSUITE pump\nSTART - test_1\nE: RIP: 0xffffffffffffffff\n\
         E: >>> ZEPHYR FATAL ERROR 0: CPU exception on CPU 0\n";
     std::fs::write(replay.dir.path().join("log"), console).unwrap();
-    let outcome = replay.args("log --elf").arg(five_cases().build()).finish();
+    let outcome = replay
+        .args("log --xml test.xml --elf")
+        .arg(five_cases().build())
+        .finish();
     assert_eq!(outcome.entries[0].status, "crash", "{}", outcome.said);
 }
 

@@ -353,3 +353,117 @@ fn a_west_build_takes_its_applications_settings_and_says_when_they_are_in_doubt(
         .is(2, "(run)=usage")
         .says("testcase.yaml:3: ");
 }
+
+#[test]
+fn a_ztest_image_under_the_console_harness_is_heard_to_its_closing_line() {
+    let code = "#include <unistd.h>
+        ZTEST_SUITE(s, NULL, NULL, NULL, NULL, NULL);
+        ZTEST(s, test_a) { printk(\"Hello\\n\"); usleep(300000); zassert_true(false); }";
+    let settings = "harness: console, harness_config: {type: one_line, regex: [Hello]}";
+    let outcome = single(settings, "native_sim", Firmware::from_code("late", code))
+        .run()
+        .finish();
+    assert_eq!(outcome.code, Some(1), "{}", outcome.said);
+}
+
+#[test]
+fn a_slip_that_would_leave_tests_out_is_refused() {
+    let out = single("", "native_sim", recorded("all-pass"));
+    for (options, code, cause) in [
+        ("-s app.it -s app.ti", 4, "`app.ti`"),
+        ("-p native_sim -p qemu_cortex_m33", 4, "`qemu_cortex_m33`"),
+        ("--source-root nowhere", 2, "nowhere is not a directory"),
+    ] {
+        assert_eq!(
+            out.run().args(options).finish().says(cause).code,
+            Some(code)
+        );
+    }
+    let mistyped = single("harness: Consol", "native_sim", sample())
+        .run()
+        .finish();
+    mistyped
+        .is(2, "app.it=usage")
+        .says("did you mean `console`?");
+
+    let built = single("build_only: true", "native_sim", sample());
+    for option in ["--shard 1/1", "--allow-unsupported"] {
+        built
+            .run()
+            .args(option)
+            .finish()
+            .is(4, "app.it=skip, (run)=no_tests");
+    }
+}
+
+#[test]
+fn another_applications_settings_under_the_source_root_are_not_taken() {
+    let (out, other) = (
+        single("", "native_sim", recorded("all-pass")),
+        TwisterOut::new("tests: {app.it: {build_only: true}}"),
+    );
+    let root = other.dir.path().join("blinky");
+    fs::rename(other.dir.path().join("src/tests/app"), &root).unwrap();
+    out.run()
+        .arg("--source-root")
+        .arg(root)
+        .finish()
+        .is(0, ALL_PASS);
+}
+
+#[test]
+fn any_error_of_twisters_before_the_run_is_a_failed_build() {
+    let mut out = TwisterOut::new("tests: {app.it: {}}");
+    let build = out.list("app.it", "qemu_cortex_m0", "error", "Snippet foo not found");
+    copy(&recorded("all-pass").build(), &build);
+    let run = out.run().args("--quarantine-list list.yaml");
+    fs::write(run.dir.path().join("list.yaml"), "- simulations: [native]").unwrap();
+    run.finish()
+        .is(1, "app.it=build")
+        .says("Snippet foo not found");
+}
+
+#[test]
+fn results_do_not_replace_twisters_list() {
+    let out = single("", "native_sim", recorded("all-pass"));
+    let list = out.path().join("twister.json");
+    runner("run")
+        .arg(out.path())
+        .arg("--xml")
+        .arg(list)
+        .finish()
+        .says("is an input of this run");
+    out.run().finish().is(0, ALL_PASS);
+}
+
+#[test]
+fn a_scenario_that_two_outs_hold_is_still_known_by_its_name() {
+    let [first, second] = [(); 2].map(|()| single("", "native_sim", recorded("all-pass")));
+    let both = first
+        .run()
+        .arg(second.path())
+        .args("--filter app.it")
+        .finish();
+    both.is(0, &format!("{ALL_PASS}, {ALL_PASS}"));
+}
+
+#[test]
+fn a_failure_that_is_not_rerun_is_neither_passed_nor_forgotten() {
+    let mut out = TwisterOut::new("tests: {app.it: {slow: true}}");
+    out.add("app.it", "native_sim", recorded("same-names"));
+    let record = out.dir.path().join("record");
+    let run = |options: &str| out.run().arg("--out").arg(&record).args(options);
+    let rerun = |options: &str| run(options).arg("--rerun-failed").arg(&record).finish();
+    assert_eq!(run("--enable-slow").finish().code, Some(1));
+    assert_eq!(
+        rerun("--shard 1/1 --quarantine-list typo.yaml").code,
+        Some(2)
+    );
+    assert_eq!(
+        rerun("--allow-unsupported")
+            .says("app.it on native_sim")
+            .code,
+        Some(4)
+    );
+    rerun("--enable-slow").is(1, "test_init=assertion");
+}
