@@ -49,14 +49,25 @@ fn shards_share_the_cases_out() {
 }
 
 #[test]
-fn cases_are_chosen_whichever_tool_flashes() {
-    for flasher in [Flasher::Openocd, Flasher::Pyocd] {
-        Lab::any(flasher)
-            .run(&*FAILING)
-            .args("--filter battery.test_empty_cell")
-            .finish()
-            .is(0, "test_empty_cell=pass");
-    }
+fn cases_are_chosen_after_another_tool_has_flashed() {
+    Lab::any(Flasher::Openocd)
+        .run(&*FAILING)
+        .args("--filter battery.test_empty_cell")
+        .finish()
+        .is(0, "test_empty_cell=pass");
+}
+
+#[test]
+fn a_probe_that_probe_rs_cannot_open_refuses_a_filter_and_keeps_a_crash() {
+    let lab = Lab::new(1);
+    lab.write_map(&lab.board().map_entry(Flasher::Pyocd));
+    let filtered = lab
+        .run(&*FAILING)
+        .args("--filter battery.test_empty_cell")
+        .finish();
+    filtered.only_fails(4, "unsupported", "only pyOCD can reach");
+    assert_eq!(lab.board().flash_routine_calls(), 0);
+    lab.run(&*CRASHING).finish().is(1, "test_press_calls_callback=pass, test_press_without_callback=crash, test_repeated_presses=not run");
 }
 
 #[test]

@@ -33,9 +33,7 @@ fn a_flash_that_fails_is_no_pass_though_the_old_image_passes_meanwhile() {
 fn a_flasher_that_only_restarts_the_old_image_is_found_out_by_its_suites() {
     let lab = Lab::after_a_pass();
     let outcome = lab.run_flashed_by(&*FAILING, RESET).finish();
-    outcome.says("suite ring_buffer, which is not in this image");
-    assert_eq!(outcome.code, Some(1));
-    assert!(outcome.entries.iter().all(|entry| entry.status != "pass"));
+    outcome.only_fails(1, "wrong_image", "ring_buffer");
 }
 
 #[test]

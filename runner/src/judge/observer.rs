@@ -42,6 +42,8 @@ pub struct Observer {
     pub cut_short: bool,
     /// Nothing more that is printed can change the outcome.
     pub is_over: bool,
+    /// What follows is not about this image, however much of it has been read already.
+    has_given_up: bool,
     /// None before a coverage dump, then true until its end.
     dumping_coverage: Option<bool>,
     /// Under the console harness, where the last match sets `closing` too.
@@ -69,6 +71,9 @@ impl Observer {
     }
 
     pub fn take_in(&mut self, piece: Piece, line_ended: bool) {
+        if self.has_given_up {
+            return;
+        }
         let (Piece::Text(bytes) | Piece::Candidate(bytes)) = piece;
         self.match_line(Some(bytes));
         match piece {
@@ -309,7 +314,7 @@ impl Observer {
     }
 
     fn give_up(&mut self, kind: FailureKind, message: String) {
-        self.is_over = true;
+        (self.is_over, self.has_given_up) = (true, true);
         self.ledger.add_entry(
             "",
             WHOLE_RUN,

@@ -55,7 +55,7 @@ fn running_more_than_was_asked_for_is_no_pass() {
 fn another_images_output_never_passes() {
     assert_eq!(
         statuses_of(knowing(&[("t", "a")]), &ONE_PASS),
-        "t.a=not run, (run)=wrong_image, t.(suite)=incomplete"
+        "t.a=not run, (run)=wrong_image"
     );
 
     let older_build = [

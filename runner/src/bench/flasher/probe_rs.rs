@@ -8,7 +8,7 @@ use crate::bench::fault;
 use crate::bench::probe::{Boot, ImageFile, Request, chip};
 use crate::debug::Abi;
 use crate::image::Format;
-use crate::record::Failure;
+use crate::record::{Failure, FailureKind};
 
 const KNOWN: Known = Known {
     runner: "probe-rs",
@@ -115,6 +115,14 @@ fn boot(task: &Task, mut options: Options) -> Result<Boot, Failure> {
         text.parse().map_err(refuse)
     };
     let probe = task.board.probe.as_deref();
+    if let Some(remote) = probe.filter(|probe| probe.starts_with("remote:")) {
+        return Err(Failure::new(
+            FailureKind::Unsupported,
+            format!(
+                "only pyOCD can reach the probe {remote}\nhint: choosing cases and reading RTT need a probe that probe-rs can open"
+            ),
+        ));
+    }
     Ok(Boot {
         probe: probe
             .map_or_else(|| task.serial(KNOWN.runner), Ok)?
