@@ -17,6 +17,7 @@ def _as_typed(label):
 
 def _environment(ctx):
     environment = {name: ctx.expand_location(value, ctx.attr.data) for name, value in ctx.attr.env.items()}
+    environment["ZTEST_BAZEL_ON_BOARD"] = "1" if ctx.attr.on_board else "0"
     if not targets_host_platform(ctx):
         environment["ZTEST_BAZEL_PLATFORM"] = _as_typed(ctx.fragments.platform.platform)
     return environment
@@ -44,6 +45,7 @@ runner_test = rule(
         "env_inherit": attr.string_list(doc = "Variables taken from the caller's environment."),
         "fixtures": attr.string_list(doc = "What the board must have, by the hardware map's names."),
         "image": attr.label(doc = "The firmware.", mandatory = True, providers = [ZtestImageInfo]),
+        "on_board": attr.bool(doc = "Whether the image has to run on a board, or else on a simulator."),
         "_board": attr.label(default = ":target_board"),
         "_launcher": attr.label(default = ":launcher.sh.tpl", allow_single_file = True),
         "_runner": attr.label(

@@ -23,9 +23,12 @@ mod flashing;
 mod hardware;
 mod main_job;
 mod platforms;
+mod pool;
+mod prebuilt;
 mod rebuilds;
 mod runner_build;
 mod setup;
+mod suites;
 mod test_protocol;
 
 fn main() -> ExitCode {
@@ -40,7 +43,14 @@ fn main() -> ExitCode {
         hardware::TESTS,
         runner_build::TESTS,
     ];
-    let in_user_module = [setup::TESTS, attributes::TESTS, flashing::TESTS];
+    let in_user_module = [
+        setup::TESTS,
+        attributes::TESTS,
+        flashing::TESTS,
+        prebuilt::TESTS,
+        suites::TESTS,
+        pool::TESTS,
+    ];
     let trials = sharing(Workspace::repository, in_repository.concat())
         .chain(sharing(Workspace::user_module, in_user_module.concat()));
     libtest_mimic::run(&arguments, trials.collect()).exit_code()

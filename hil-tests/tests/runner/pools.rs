@@ -146,3 +146,20 @@ fn a_fixture_chooses_the_board() {
         .is(0, PASSED)
         .ran_on("b-2");
 }
+
+#[test]
+fn time_that_bazel_gave_and_a_queue_took_is_no_timeout_of_the_firmwares() {
+    let (lab, image) = (Lab::new(1), &*HANGING);
+    let holder = lab.hold("b-1");
+    let waiting = lab
+        .run(image)
+        .args("--timeout 1h")
+        .env("TEST_TIMEOUT", "12")
+        .spawn();
+    waiting.wait_until_it_says("waiting");
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    holder.finish();
+    let outcome = waiting.finish();
+    assert_eq!(outcome.says("the wait for a board took").code, Some(3));
+    assert!(!lab.bench("list").finish().said.contains("avoided"));
+}

@@ -14,6 +14,8 @@ pub struct Bazel {
     pub label: Option<String>,
     /// Set by the `ztest` rule, for the rerun command.
     pub platform: Option<String>,
+    /// Set by the `ztest` rule: whether this is its `_hw` test.
+    pub is_on_board: Option<bool>,
     pub xml: Option<PathBuf>,
     pub outputs: Option<PathBuf>,
     pub filter: Option<String>,
@@ -48,6 +50,7 @@ impl Bazel {
         Self {
             label: variable("TEST_TARGET"),
             platform: variable("ZTEST_BAZEL_PLATFORM"),
+            is_on_board: variable("ZTEST_BAZEL_ON_BOARD").map(|value| value == "1"),
             xml: variable("XML_OUTPUT_FILE").map(PathBuf::from),
             outputs: variable("TEST_UNDECLARED_OUTPUTS_DIR").map(PathBuf::from),
             filter: variable("TESTBRIDGE_TEST_ONLY"),

@@ -168,6 +168,7 @@ fn options(args: &RunArgs, bazel: &Bazel, so_far: Options) -> Result<Options, Fa
         allow_unsupported: args.scenarios.allow_unsupported,
         enable_slow: args.scenarios.enable_slow,
         seed: Bazel::seed()?,
+        is_on_board: bazel.is_on_board,
         program_arguments: args.program_arguments.clone(),
         source_root: args.selection.images.source_root.clone(),
         rerun: Some(Rerun {

@@ -183,10 +183,12 @@ impl Instance {
             .and_then(|log| fs::read(log).ok())
             .unwrap_or_default();
         let log = printable(&log);
+        let has_fatal_warnings = log.contains("Aborting due to Kconfig warnings");
         let is_error = |line: &&str| {
             ["error:", "Error ", "undefined reference", "overflowed"]
                 .iter()
                 .any(|words| line.contains(words))
+                || has_fatal_warnings && line.contains("warning: ")
         };
         let errors: Vec<_> = log
             .lines()

@@ -44,6 +44,19 @@ pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
     {
         return Some(status);
     }
+    if let Some(is_on_board) = options
+        .is_on_board
+        .filter(|wanted| *wanted != (job.venue == Venue::Board) && job.venue != Venue::Nowhere)
+    {
+        let (wanted, built_for) = if is_on_board {
+            ("a board", "a simulator")
+        } else {
+            ("a simulator", "a board")
+        };
+        return Some(Status::Failed(Failure::usage(format!(
+            "this test is for {wanted}, but its image is for {built_for}\nhint: give the ztest a `target_compatible_with`, or choose its `image` with select()"
+        ))));
+    }
     // A board's fixtures are a matter of finding the right board.
     let is_offered = |wanted: &&str| {
         job.venue == Venue::Board

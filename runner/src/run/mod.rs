@@ -58,6 +58,8 @@ pub struct Options {
     pub allow_unsupported: bool,
     pub enable_slow: bool,
     pub seed: Option<u32>,
+    /// Where the result is taken to come from, if a Bazel target says so.
+    pub is_on_board: Option<bool>,
     pub program_arguments: Vec<OsString>,
     pub source_root: Option<PathBuf>,
     pub out_dir: Option<PathBuf>,

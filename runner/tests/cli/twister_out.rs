@@ -424,6 +424,19 @@ fn any_error_of_twisters_before_the_run_is_a_failed_build() {
 }
 
 #[test]
+fn the_kconfig_warning_that_stopped_a_build_is_its_reason() {
+    let mut out = TwisterOut::new("tests: {app.it: {}}");
+    let build = out.list("app.it", "native_sim", "error", "Cmake build failure");
+    fs::create_dir(&build).unwrap();
+    let log =
+        "prj.conf:2: warning: undefined symbol MOTOR\n\nerror: Aborting due to Kconfig warnings\n";
+    fs::write(build.join("build.log"), log).unwrap();
+    out.run()
+        .finish()
+        .says("the build failed: prj.conf:2: warning: undefined symbol MOTOR");
+}
+
+#[test]
 fn results_do_not_replace_twisters_list() {
     let out = single("", "native_sim", recorded("all-pass"));
     let list = out.path().join("twister.json");

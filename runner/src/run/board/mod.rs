@@ -4,6 +4,8 @@ mod choices;
 mod job;
 mod start;
 
+use std::time::Duration;
+
 use tokio::time::Instant;
 
 use self::choices::choices;
@@ -14,9 +16,11 @@ use crate::bench::board::Board;
 use crate::debug::Selector;
 use crate::image::{Domain, Image};
 use crate::plan;
-use crate::record::{BenchFault, BenchUse, CaseResult, Failure, FailureKind, ImageResult};
+use crate::record::{BenchFault, BenchUse, CaseResult, Failure, FailureKind, ImageResult, Status};
 
 const MAX_ATTEMPTS: usize = 3;
+/// A wait for a board counts once it has taken one part in this many of Bazel's time.
+const NOTABLE_WAIT: u32 = 10;
 
 pub async fn suitable_boards(image: &Image, context: &Context) -> Result<Vec<Board>, Failure> {
     context
@@ -44,6 +48,7 @@ pub async fn run(
     let mut choices = choices(image, &domains, selector.as_ref(), boards, context).await?;
     let job = Job::new(planned, &domains, context)?;
     let bench_use = result.bench.insert(BenchUse::default());
+    let began = Instant::now();
     let mut last = None;
     let mut recovered = None;
     for attempt in 1..=MAX_ATTEMPTS {
@@ -67,7 +72,15 @@ pub async fn run(
         result.used_breakpoints |= job.used_breakpoints.get();
 
         let Some(fault) = bench_fault(&outcome).filter(|_| context.stop.reason().is_none()) else {
-            return outcome;
+            let is_squeezed = context.time_left(1).is_zero()
+                && bench_use.lock_wait * NOTABLE_WAIT > began.elapsed();
+            return outcome.map(|cases| {
+                if is_squeezed {
+                    blame_the_wait(cases, bench_use.lock_wait)
+                } else {
+                    cases
+                }
+            });
         };
         let id = choice.board.id.clone();
         // A board gets a second turn only if it is the last one and its recovery script has run.
@@ -95,6 +108,22 @@ pub async fn run(
         last = Some(outcome);
     }
     unreachable!("the last attempt returns")
+}
+
+/// Bazel's time ran out, and the firmware did not get all of it.
+fn blame_the_wait(mut cases: Vec<CaseResult>, wait: Duration) -> Vec<CaseResult> {
+    for case in &mut cases {
+        if let Status::Failed(failure) = &mut case.status
+            && failure.kind == FailureKind::Timeout
+        {
+            failure.kind = FailureKind::Bench;
+            failure.message = format!(
+                "the wait for a board took {wait:.1?} of the test's time, and then it {}",
+                failure.message
+            );
+        }
+    }
+    cases
 }
 
 /// A retry must not hide a failure that the firmware showed before the bench gave out.

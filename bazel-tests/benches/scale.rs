@@ -1,0 +1,74 @@
+//! Times `bazel test` on a pool of boards, and the analysis of many targets.
+//!
+//!     cargo bench -p bazel-tests
+
+use std::fs;
+use std::time::Instant;
+
+use bazel_tests::{Bench, Workspace};
+use hil_tests::{Flasher, VirtualBoard};
+
+const LOAD: &str = "load(\"@ztest_runner//bazel_overlay:cc_test.bzl\", \"ztest\")\n";
+
+fn seconds<T>(work: impl FnOnce() -> T) -> f64 {
+    let started = Instant::now();
+    work();
+    started.elapsed().as_secs_f64()
+}
+
+fn pool_beside_exclusive(workspace: &mut Workspace) {
+    let bench = Bench::flashed_by(Flasher::ProbeRs);
+    let start = |id| VirtualBoard::start(bench.map().with_file_name(""), id).unwrap();
+    let others = ["desk-1", "desk-2", "desk-3"].map(start);
+    let entries = others
+        .iter()
+        .chain([&bench.board])
+        .map(|board| board.map_entry(Flasher::ProbeRs));
+    fs::write(bench.map(), entries.collect::<String>()).unwrap();
+
+    workspace.replace(
+        "minimal/main.c",
+        "\tzassert_true",
+        "\tk_msleep(4000);\n\tzassert_true",
+    );
+    let more = r#"[ztest(name = "again_%d" % n, image = "test_bin") for n in range(15)]"#;
+    workspace.append("minimal/BUILD.bazel", more);
+    let [exclusive, pool] = [0, 1].map(|is_pool| {
+        let job = format!(
+            "//minimal:all --platforms=@ztest_runner//boards:bbc_microbit --nocache_test_results \
+             --repo_env=ZTEST_BOARD_POOL={is_pool} --local_resources=board=4 --jobs=6"
+        );
+        bench.bazel(workspace, &format!("build {job}")).succeeds();
+        seconds(|| {
+            bench
+                .bazel(workspace, &format!("test {job}"))
+                .succeeds()
+                .says("Executed 16 out of")
+        })
+    });
+    println!(
+        "16 tests of 4 s on 4 boards: exclusive {exclusive:.1} s, pool {pool:.1} s, ratio {:.2}",
+        exclusive / pool
+    );
+}
+
+fn analysis(workspace: &mut Workspace) {
+    // The first round warms the server.
+    for (round, count) in [2000, 250, 500, 1000, 2000].into_iter().enumerate() {
+        let targets = format!(
+            r#"[ztest(name = "t{round}_%d" % n, srcs = ["main.c"]) for n in range({count})]"#
+        );
+        workspace.write("minimal/BUILD.bazel", &format!("{LOAD}{targets}\n"));
+        let time = seconds(|| workspace.bazel("build --nobuild //minimal:all").succeeds());
+        if round > 0 {
+            println!("{count} ztest targets load and analyse in {time:.1} s");
+        }
+    }
+}
+
+fn main() {
+    let mut workspace = Workspace::user_module();
+    pool_beside_exclusive(&mut workspace);
+    workspace.restore();
+    analysis(&mut workspace);
+}
