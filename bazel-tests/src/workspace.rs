@@ -62,12 +62,29 @@ impl Workspace {
             &workspace.path("../ztest_runner/.bazelversion"),
             &workspace.root,
         );
-        let module = workspace.directory.path().join("ztest_runner");
-        let offline = workspace
-            .read("../ztest_runner/ci/offline.bazelrc")
-            .replace("%workspace%", module.to_str().unwrap());
-        fs::write(workspace.path("offline.bazelrc"), offline).unwrap();
+        fs::write(
+            workspace.path("offline.bazelrc"),
+            workspace.offline_settings(),
+        )
+        .unwrap();
         workspace
+    }
+
+    /// `examples/own_module`, in a copy of this repository.
+    pub fn own_module() -> Self {
+        let workspace = Self::rooted_at("ztest_runner/examples/own_module");
+        let settings = workspace.read(".bazelrc")
+            + "build --sandbox_add_mount_pair=/tmp\n"
+            + &workspace.offline_settings();
+        fs::write(workspace.path(".bazelrc"), settings).unwrap();
+        copy(&workspace.path("../../.bazelversion"), &workspace.root);
+        workspace
+    }
+
+    fn offline_settings(&self) -> String {
+        let module = self.directory.path().join("ztest_runner");
+        let settings = fs::read_to_string(module.join("ci/offline.bazelrc")).unwrap();
+        settings.replace("%workspace%", module.to_str().unwrap())
     }
 
     fn rooted_at(name: &str) -> Self {

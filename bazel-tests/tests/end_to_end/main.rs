@@ -22,6 +22,7 @@ mod attributes;
 mod flashing;
 mod hardware;
 mod main_job;
+mod own_module;
 mod platforms;
 mod pool;
 mod prebuilt;
@@ -52,7 +53,8 @@ fn main() -> ExitCode {
         pool::TESTS,
     ];
     let trials = sharing(Workspace::repository, in_repository.concat())
-        .chain(sharing(Workspace::user_module, in_user_module.concat()));
+        .chain(sharing(Workspace::user_module, in_user_module.concat()))
+        .chain(sharing(Workspace::own_module, own_module::TESTS.to_vec()));
     libtest_mimic::run(&arguments, trials.collect()).exit_code()
 }
 
