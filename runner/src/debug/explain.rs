@@ -86,7 +86,7 @@ pub fn fault_dumps(cases: &mut [CaseResult], image: &Image) {
             continue;
         };
         Symbols::with(image, |symbols| {
-            let mut places = symbols.places(&stack[..1].to_vec());
+            let mut places = symbols.places(&stack[..1]);
             if !places.iter().flatten().any(|place| place.is_application) {
                 places = symbols.places(&stack);
             }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use object::{Object, SymbolMap, SymbolMapName};
 
-use super::Stack;
 use super::dwarf::{DebugInfo, with_debug_info};
 use crate::image::Image;
 
@@ -76,7 +75,7 @@ impl Symbols<'_, '_> {
     }
 
     /// The innermost first, with inlined calls. None stands for code that the image does not hold.
-    pub fn places(&self, stack: &Stack) -> Vec<Option<Place>> {
+    pub fn places(&self, stack: &[Option<u64>]) -> Vec<Option<Place>> {
         // addr2line adds 1 to an address, and a wrecked register can hold any.
         let at = |address| (address < u64::MAX).then(|| self.at(address));
         let of_frame = |address: &Option<u64>| match address.and_then(at) {

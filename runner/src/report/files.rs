@@ -66,14 +66,14 @@ impl ResultFile {
     /// Fails now rather than after the tests, and removes the last run's file: if we are killed,
     /// it must not pass for this run's.
     fn claim(option: &'static str, path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
-        let lists = inputs.iter().filter_map(|input| list_in(input));
-        if lists
-            .chain(inputs.to_owned())
-            .any(|input| is_same_file(&input, path))
-        {
+        let existing = fs::metadata(path).ok();
+        let is_input = |input: &PathBuf| {
+            is_same_file(input, path)
+                || list_in(input).is_some_and(|list| is_same_file(&list, path))
+        };
+        if existing.is_some() && inputs.iter().any(is_input) {
             return Err(FileError::IsInput(path.to_owned()));
         }
-        let existing = fs::metadata(path).ok();
         let is_stream = path.starts_with("/dev/fd")
             || path == "/dev/stdout"
             || existing
