@@ -31,6 +31,8 @@ pub struct ImageResult {
     pub scenario: String,
     pub path: String,
     pub sha256: Option<String>,
+    /// When it left the queue, before any wait for a board. RFC 3339, in UTC, with milliseconds.
+    pub started: Option<String>,
     /// Which physical board ran it.
     pub board_id: Option<String>,
     /// False for an image that was skipped, quarantined or not built.

@@ -2,8 +2,8 @@
 
 use std::io::{self, BufWriter, Write};
 
-use super::args::Selection;
 use super::selection::Circumstances;
+use super::selection::Selection;
 use crate::record::{Failure, FailureKind};
 use crate::report::terminal::Terminal;
 

@@ -6,7 +6,9 @@ mod bench;
 mod bundle;
 mod hardware_args;
 mod list;
+mod plan;
 mod replay;
+mod report;
 mod results;
 mod run;
 mod selection;
@@ -15,10 +17,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use self::args::{Cli, Command, Reporting};
+use self::args::{Cli, Command};
 use self::bazel::Bazel;
-use self::results::report_on;
-use crate::plan::FailedBefore;
+use self::results::{Reporting, report_on};
 use crate::record::Failure;
 use crate::report::terminal::Terminal;
 
@@ -62,26 +63,11 @@ async fn dispatch() -> u8 {
         Err(error) => error.exit(),
     };
     match command {
-        Command::Run(args) => {
-            // Before --out, which may be the same directory, is cleared.
-            let failed_before = match args
-                .flakiness
-                .rerun_failed
-                .as_deref()
-                .map(FailedBefore::read)
-                .transpose()
-            {
-                Ok(failed_before) => failed_before,
-                Err(failure) => return report(failure),
-            };
-            report_on(
-                &args.reporting,
-                &args.selection.images.paths,
-                &bazel,
-                async |context| run::run(&args, failed_before, &bazel, context).await,
-            )
+        Command::Run(args) => run::run(&args, &bazel).await.unwrap_or_else(report),
+        Command::Plan(args) => plan::plan(&args, &terminal)
             .await
-        }
+            .map_or_else(report, |()| 0),
+        Command::Report(args) => report::report(&args, &terminal).unwrap_or_else(report),
         Command::Replay(args) => {
             let inputs: Vec<_> = std::iter::once(args.log.clone())
                 .chain(args.elf.clone())

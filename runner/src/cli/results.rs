@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Instant, SystemTime};
 
-use super::args::Reporting;
+use clap::Args;
+
 use super::bazel::Bazel;
 use crate::bench::Bench;
 use crate::judge::interruption;
@@ -12,6 +13,20 @@ use crate::record::{FORMAT_VERSION, Failure, FailureKind, ImageResult, Record};
 use crate::report::files::ResultFile;
 use crate::report::terminal::Terminal;
 use crate::run::{Context, Options, Stop};
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Results")]
+pub struct Reporting {
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub xml: Option<PathBuf>,
+    /// Write the run's record and the raw consoles into this directory
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Show the console as it comes
+    #[arg(long, short)]
+    pub verbose: bool,
+}
 
 /// Runs `work`, which is given a way to make its [`Context`], and returns the exit code.
 pub async fn report_on(

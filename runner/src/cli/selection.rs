@@ -1,16 +1,45 @@
 //! From the options that choose images and cases to a plan.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
+use clap::Args;
 use tempfile::TempDir;
 
-use super::args::{Images, Selection};
 use super::bazel::Bazel;
 use crate::inputs::{self, Choice, Inputs};
-use crate::plan::{self, FailedBefore, Filter, Plan, Request};
+use crate::plan::{self, FailedBefore, Filter, Plan, Request, Shard};
 use crate::record::Failure;
 use crate::report::terminal::Terminal;
 use crate::run::whole_job;
+
+#[derive(Args)]
+pub struct Images {
+    /// Zephyr build directories, twister-out directories, bundles, test executables or firmware files
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Only the images of this scenario; * matches anything
+    #[arg(long, short, value_name = "PATTERN")]
+    pub scenario: Vec<String>,
+    /// Only the images for this board
+    #[arg(long, short, value_name = "NAME")]
+    pub platform: Vec<String>,
+    /// Where the source tree is, if not where it was built
+    #[arg(long, value_name = "DIR")]
+    pub source_root: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Selection {
+    #[command(flatten)]
+    pub images: Images,
+    /// Only these cases: suite, suite.case or suite::case, with *, commas, and - to exclude
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    pub filter: Vec<String>,
+    /// Only part I of N, counting from 1
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+}
 
 impl Images {
     pub fn load(

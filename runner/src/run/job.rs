@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use tokio::time::Instant;
 
@@ -99,6 +100,7 @@ pub async fn run_job(number: usize, job: &Job, context: &Context, slots: &Slots)
         board: image.board().to_owned(),
         scenario: image.scenario.clone(),
         path: image.path.display().to_string(),
+        started: Some(humantime::format_rfc3339_millis(SystemTime::now()).to_string()),
         ..ImageResult::default()
     };
     let mut tap = context.tap(number, &mut result, Some(image), boards.is_ok());
