@@ -32,6 +32,7 @@ pub struct ImageResult {
     pub path: String,
     pub sha256: Option<String>,
     /// When it left the queue, before any wait for a board. RFC 3339, in UTC, with milliseconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub started: Option<String>,
     /// Which physical board ran it.
     pub board_id: Option<String>,
