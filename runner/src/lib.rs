@@ -14,7 +14,7 @@ mod inputs;
 mod json;
 pub mod judge;
 mod os;
-mod plan;
+pub mod plan;
 pub mod record;
 pub mod report;
 mod run;

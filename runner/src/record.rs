@@ -280,7 +280,7 @@ impl Record {
     }
 }
 
-mod seconds {
+pub(crate) mod seconds {
     use super::{Deserialize, Duration};
 
     pub fn serialize<S: serde::Serializer>(time: &Duration, to: S) -> Result<S::Ok, S::Error> {

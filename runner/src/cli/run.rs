@@ -271,6 +271,7 @@ fn shaping_options(is_under_bazel: bool, names_its_scenario: bool) -> Vec<String
         "jobs",
         "fail_fast",
         "xml",
+        "html",
         "out",
         "verbose",
         "retries",

@@ -1,17 +1,23 @@
 //! Which cases of which images this run covers.
 
 mod failed_before;
+pub mod file;
 mod filter;
+mod names;
 mod quarantine;
 mod shard;
+mod tally;
 mod wildcard;
 
 use std::sync::Arc;
 
 pub use self::failed_before::FailedBefore;
+pub use self::file::PlanFile;
 pub use self::filter::{CaseName, Filter};
+pub use self::names::ResultName;
 pub use self::quarantine::Quarantine;
 pub use self::shard::Shard;
+pub use self::tally::{Missing, Tally};
 pub use self::wildcard::Wildcard;
 use crate::catalog::Catalog;
 use crate::image::Image;

@@ -1,0 +1,80 @@
+//! Finds the test that a result belongs to, however its file spells the name.
+
+use std::collections::HashMap;
+
+use crate::catalog::parent_name;
+
+/// Where a file does not tell the first three apart, as in JUnit's `classname`, any one of them may
+/// hold all that it gives.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ResultName<'a> {
+    pub board: &'a str,
+    /// The scenario, or the Bazel label.
+    pub test: &'a str,
+    pub suite: &'a str,
+    pub case: &'a str,
+}
+
+pub struct TestIndex {
+    by_dotted_name: HashMap<String, usize>,
+}
+
+fn dotted(parts: &[&str]) -> String {
+    let parts = parts.iter().copied().filter(|part| !part.is_empty());
+    parts.collect::<Vec<_>>().join(".")
+}
+
+/// Bazel writes a label of the main repository in three ways.
+pub fn plain_label(label: &str) -> &str {
+    Some(label.trim_start_matches('@'))
+        .filter(|plain| plain.starts_with("//"))
+        .unwrap_or(label)
+}
+
+impl TestIndex {
+    /// From each test's board and name.
+    pub fn new<'a>(tests: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let names = tests
+            .into_iter()
+            .map(|(board, name)| dotted(&[board, name]));
+        Self {
+            by_dotted_name: names.zip(0..).collect(),
+        }
+    }
+
+    /// A Bazel target is planned without the board that its results name.
+    fn get(&self, name: &str) -> Option<usize> {
+        let label = || {
+            let start = name.find('@').or(name.find("//"))?;
+            self.by_dotted_name.get(plain_label(&name[start..]))
+        };
+        self.by_dotted_name.get(name).or_else(label).copied()
+    }
+
+    /// The test's position, the suite, and the case without its parameters.
+    pub fn find<'a>(&self, name: &ResultName<'a>) -> Option<(usize, &'a str, &'a str)> {
+        let case = parent_name(name.case);
+        if !name.test.is_empty()
+            && let Some(test) = self.get(&dotted(&[name.board, name.test]))
+        {
+            return Some((test, name.suite, case));
+        }
+        let class = dotted(&[name.board, name.test, name.suite]);
+        let last_part = [name.suite, name.test]
+            .into_iter()
+            .find(|part| !part.is_empty())?;
+        // A suite is a C name, so it holds no dot.
+        let suite = last_part.rsplit('.').next()?;
+        let with_suite = || {
+            let test = class.strip_suffix(suite)?.strip_suffix('.')?;
+            Some((self.get(test)?, suite, case))
+        };
+        // Only an entry that stands for a whole image has no suite.
+        let is_whole = case.starts_with('(') || class.ends_with(name.case);
+        let whole = || Some((self.get(&class)?, "", case));
+        match is_whole {
+            true => whole().or_else(with_suite),
+            false => with_suite().or_else(whole),
+        }
+    }
+}
