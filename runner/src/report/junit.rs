@@ -14,6 +14,11 @@ use crate::record::{
 };
 use crate::text::printable;
 
+/// How the XML says what JUnit has no element for.
+pub(super) const NOT_RUN: &str = "not run: ";
+pub(super) const QUARANTINED: &str = "quarantined: ";
+pub(super) const RERUN: &str = "rerun: ";
+
 pub fn write(record: &Record, to: impl Write) -> io::Result<()> {
     let mut xml = Writer::new_with_indent(to, ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
@@ -78,13 +83,16 @@ fn write_image<W: Write>(
         suites.entry(&case.suite).or_default().push(case);
     }
     let properties = [
-        ("board_id", &image.board_id),
-        ("image_sha256", &image.sha256),
-        ("console", &image.console),
+        ("board_id", image.board_id.as_ref()),
+        ("image_sha256", image.sha256.as_ref()),
+        ("console", image.console.as_ref()),
+        // A dotted class name cannot be taken apart again.
+        ("board", Some(&image.board).filter(|name| !name.is_empty())),
+        ("scenario", Some(&image.scenario)),
     ];
     let properties: Vec<_> = properties
         .into_iter()
-        .filter_map(|(name, value)| Some([("name", name), ("value", value.as_deref()?)]))
+        .filter_map(|(name, value)| Some([("name", name), ("value", value?.as_str())]))
         .collect();
     for (suite, cases) in suites {
         let class = [&*image.board, &image.scenario, suite]
@@ -105,13 +113,11 @@ fn write_image<W: Write>(
         );
         with_totals(start, &counts, cases.iter().map(|case| case.duration).sum())
             .write_inner_content(|xml| {
-                if !properties.is_empty() {
-                    element(xml, "properties", &[]).write_inner_content(|xml| {
-                        properties.iter().try_for_each(|property| {
-                            write_text(element(xml, "property", property), "")
-                        })
-                    })?;
-                }
+                element(xml, "properties", &[]).write_inner_content(|xml| {
+                    properties
+                        .iter()
+                        .try_for_each(|property| write_text(element(xml, "property", property), ""))
+                })?;
                 cases
                     .iter()
                     .try_for_each(|case| write_case(xml, &class, case))
@@ -143,13 +149,13 @@ fn write_case<W: Write>(xml: &mut Writer<W>, class: &str, case: &CaseResult) -> 
             } else {
                 reason
             })?,
-            Status::NotRun { reason } => skipped(&format!("not run: {reason}"))?,
-            Status::Quarantined { reason } => skipped(&format!("quarantined: {reason}"))?,
+            Status::NotRun { reason } => skipped(&format!("{NOT_RUN}{reason}"))?,
+            Status::Quarantined { reason } => skipped(&format!("{QUARANTINED}{reason}"))?,
             Status::Failed(failure) => {
                 let rerun = case
                     .rerun
                     .as_ref()
-                    .map_or(String::new(), |command| format!("rerun: {command}"));
+                    .map_or(String::new(), |command| format!("{RERUN}{command}"));
                 write_text(
                     failure_element(xml, ["failure", "error"], failure),
                     &paragraphs(&[&failure.detail, &case.output, &rerun]),
@@ -196,7 +202,7 @@ fn failure_element<'a, W: Write>(
     )
 }
 
-fn paragraphs(parts: &[&str]) -> String {
+pub(super) fn paragraphs(parts: &[&str]) -> String {
     parts
         .iter()
         .copied()

@@ -2,6 +2,7 @@
 
 pub(crate) mod files;
 pub mod junit;
+pub mod read;
 pub(crate) mod rerun;
 pub(crate) mod terminal;
 

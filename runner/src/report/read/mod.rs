@@ -1,0 +1,5 @@
+//! Reads results back.
+
+pub mod junit;
+mod source;
+mod xml;

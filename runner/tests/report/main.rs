@@ -1,0 +1,3 @@
+//! `report`, and the readers under it.
+
+mod junit_reader;
