@@ -45,6 +45,8 @@ pub struct Settings {
     pub default_runner_params: Vec<String>,
     pub default_chip: Option<String>,
     pub tool_dirs: Vec<PathBuf>,
+    /// The program that zephyr-bazel builds to flash the image.
+    pub launcher: Option<PathBuf>,
 }
 
 #[derive(Default)]

@@ -32,16 +32,16 @@ pub struct Hardware {
     #[command(flatten)]
     place: Place,
     /// The board's probe: a serial number, or VID:PID:SERIAL
-    #[arg(long, value_name = "SELECTOR")]
+    #[arg(long, alias = "serial-number", value_name = "SELECTOR")]
     probe: Option<String>,
     /// The board's console: a serial port, or tcp://HOST:PORT
-    #[arg(long, value_name = "PORT", value_parser = Port::from_serial)]
+    #[arg(long, alias = "serial-port", value_name = "PORT", value_parser = Port::from_serial)]
     serial: Option<Port>,
     /// A command whose output is the board's console
     #[arg(long, value_name = "COMMAND", conflicts_with = "serial")]
     serial_pty: Option<String>,
     /// The console's baud rate [default: 115200]
-    #[arg(long, value_name = "RATE", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, alias = "baud-rate", value_name = "RATE", value_parser = clap::value_parser!(u32).range(1..))]
     baud: Option<u32>,
     /// Read the console over RTT [default: when the image has no other]
     #[arg(long)]
@@ -104,6 +104,8 @@ pub struct Hardware {
     default_runner_arg: Vec<String>,
     #[arg(long, hide = true)]
     default_chip: Option<String>,
+    #[arg(long, hide = true)]
+    default_launcher: Option<PathBuf>,
 }
 
 impl Place {
@@ -146,6 +148,7 @@ impl Hardware {
             default_runner: self.default_runner.clone(),
             default_runner_params: self.default_runner_arg.clone(),
             default_chip: self.default_chip.clone(),
+            launcher: self.default_launcher.clone(),
             ..self.place.settings()
         }
     }

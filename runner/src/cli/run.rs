@@ -26,7 +26,7 @@ pub struct RunArgs {
     #[command(flatten)]
     pub selection: Selection,
     /// Time limit for each image [default: its scenario's, else 60s; under Bazel, just short of Bazel's]
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, alias = "stop-at", value_name = "DURATION", value_parser = duration)]
     pub timeout: Option<Duration>,
     /// Multiply each image's time limit, for a slow or busy machine
     #[arg(long, value_name = "FACTOR", value_parser = factor)]
@@ -286,6 +286,7 @@ fn shaping_options(is_under_bazel: bool, names_its_scenario: bool) -> Vec<String
             "default_runner",
             "default_runner_arg",
             "default_chip",
+            "default_launcher",
             "tool_dir",
         ]);
     }

@@ -27,6 +27,9 @@ pub struct Images {
     /// Where the source tree is, if not where it was built
     #[arg(long, value_name = "DIR")]
     pub source_root: Option<PathBuf>,
+    /// Judge each image as one case, which passes once it prints this text
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = signature)]
+    pub success_signature: Option<String>,
 }
 
 #[derive(Args)]
@@ -39,6 +42,12 @@ pub struct Selection {
     /// Only part I of N, counting from 1
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
+}
+
+fn signature(text: &str) -> Result<String, &'static str> {
+    (!text.trim().is_empty() && !text.contains('\n'))
+        .then(|| text.to_owned())
+        .ok_or("give some text from one line of the console")
 }
 
 impl Images {
@@ -55,11 +64,16 @@ impl Images {
                 "no PATH was given\nhint: give a build directory, a twister-out, a bundle or a test executable",
             ));
         }
-        let inputs = inputs::load(
+        let mut inputs = inputs::load(
             paths,
             &Choice::new(&self.scenario, &self.platform),
             self.source_root.as_deref(),
         )?;
+        if let Some(text) = &self.success_signature {
+            for image in &mut inputs.images {
+                image.set_settings(image.settings.clone().with_signature(text));
+            }
+        }
         inputs.notes.iter().for_each(|note| terminal.note(note));
         Ok(inputs)
     }

@@ -85,6 +85,7 @@ struct RunnerConfig {
     bin_file: Option<PathBuf>,
     openocd: Option<PathBuf>,
     openocd_search: Option<Vec<PathBuf>>,
+    runner_source: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, Deserialize)]
@@ -101,6 +102,8 @@ pub struct Domain {
     pub is_main: bool,
     pub config: Config,
     pub flash_runner: Option<String>,
+    /// zephyr-bazel lets a board bring that runner's Python code.
+    pub has_runner_source: bool,
     pub args: HashMap<String, Vec<String>>,
     pub openocd: Option<PathBuf>,
     pub openocd_search: Vec<PathBuf>,
@@ -151,6 +154,7 @@ impl Domain {
             dir: Some(dir.to_owned()),
             is_main,
             flash_runner: runners.flash_runner,
+            has_runner_source: named.runner_source.is_some(),
             args: args
                 .map(|(runner, args)| (runner, args.unwrap_or_default()))
                 .collect(),

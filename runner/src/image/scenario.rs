@@ -54,7 +54,26 @@ pub enum Harness<'a> {
     Manual(&'a str),
 }
 
+/// The console harness, but a program also has to exit by itself, as under zephyr-bazel.
+const SIGNATURE_HARNESS: &str = "success_signature";
+
 impl Settings {
+    /// ztest's own closing line asks for nothing new.
+    pub fn with_signature(mut self, text: &str) -> Self {
+        if text != "PROJECT EXECUTION SUCCESSFUL" {
+            self.harness = Some(SIGNATURE_HARNESS.to_owned());
+            let config = self.harness_config.get_or_insert_default();
+            config.kind = Some("one_line".to_owned());
+            config.regex = Some(vec![fancy_regex::escape(text.trim_end()).into_owned()]);
+        }
+        self
+    }
+
+    /// A sample under the console harness runs for ever.
+    pub fn expects_exit(&self) -> bool {
+        self.harness.as_deref() != Some("console")
+    }
+
     /// A scenario's value replaces the common one whole.
     pub fn over(self, common: Self) -> Self {
         Self {
@@ -72,7 +91,7 @@ impl Settings {
     pub fn harness(&self) -> Harness<'_> {
         match self.harness.as_deref().unwrap_or("test") {
             "test" | "ztest" => Harness::Ztest,
-            "console" => Harness::Console,
+            "console" | SIGNATURE_HARNESS => Harness::Console,
             name @ ("pytest" | "robot" | "gtest" | "shell" | "ctest" | "power" | "bsim"
             | "display_capture" | "script") => Harness::Unsupported(name),
             name => Harness::Manual(name),

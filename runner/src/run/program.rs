@@ -77,11 +77,9 @@ async fn run_once(
 ) -> Result<Verdict, Failure> {
     let (image, started) = (&job.image, Instant::now());
     let (arguments, _scratch) = command_line(image, &mut start.cases, &context.options)?;
-    let expectations = start.expectations(job, context)?;
-    // A sample under the console harness runs for ever.
     let expectations = Expectations {
-        exits: expectations.patterns.is_none(),
-        ..expectations
+        exits: image.settings.expects_exit(),
+        ..start.expectations(job, context)?
     };
     let mut program = Program::start(image, &arguments)?;
     let mut verdict = watch(

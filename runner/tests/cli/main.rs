@@ -12,6 +12,7 @@ mod qemu;
 mod replay;
 mod results;
 mod selection;
+mod signature;
 mod stand_in;
 #[path = "../support/mod.rs"]
 mod support;

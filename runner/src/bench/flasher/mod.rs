@@ -3,6 +3,7 @@
 mod custom;
 mod esp32;
 mod jlink;
+mod launcher;
 mod nordic;
 mod openocd;
 mod options;
@@ -123,6 +124,9 @@ impl Task<'_> {
         let default = self.default_runner().unwrap_or("probe-rs");
         let mut plan = match flashing.runner.as_deref().unwrap_or(default) {
             _ if flashing.command.is_some() => custom::plan(self),
+            runner if let Some(launcher) = self.launcher_for(runner) => {
+                launcher::plan(self, launcher, runner)
+            }
             "probe-rs" => return probe_rs::plan(self),
             _ if self.may_step_in_for(default) => return probe_rs::step_in_for(self, default),
             "openocd" => openocd::plan(self),
@@ -139,6 +143,17 @@ impl Task<'_> {
             plan.start = Start::Gate(probe_rs::start_only(self)?);
         }
         Ok(plan)
+    }
+
+    /// zephyr-bazel's launcher takes the place of west, and runs a board's own Python runner.
+    fn launcher_for(&self, runner: &str) -> Option<&Path> {
+        let is_boards_own =
+            self.main().has_runner_source && self.main().flash_runner.as_deref() == Some(runner);
+        let needs_west = programs_of(runner) == [Path::new("west")];
+        self.settings
+            .launcher
+            .as_deref()
+            .filter(|_| is_boards_own || needs_west)
     }
 
     /// Whichever tool flashes the board, only probe-rs can stay for the test.
