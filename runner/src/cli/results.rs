@@ -5,12 +5,13 @@ use std::rc::Rc;
 use std::time::{Instant, SystemTime};
 
 use clap::Args;
+use tempfile::TempDir;
 
 use super::bazel::Bazel;
 use crate::bench::Bench;
 use crate::judge::interruption;
 use crate::record::{FORMAT_VERSION, Failure, FailureKind, ImageResult, Record};
-use crate::report::files::ResultFile;
+use crate::report::files::{CONSOLES, ResultFile};
 use crate::report::terminal::Terminal;
 use crate::run::{Context, Options, Stop};
 
@@ -20,6 +21,9 @@ pub struct Reporting {
     /// Write JUnit XML
     #[arg(long, value_name = "FILE")]
     pub xml: Option<PathBuf>,
+    /// Write the results as one page that opens without a server
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     /// Write the run's record and the raw consoles into this directory
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -39,6 +43,7 @@ pub async fn report_on(
     let terminal = Rc::new(Terminal::new(reporting.verbose));
     let out_dir = reporting.out.clone().or(bazel.outputs.clone());
     let (mut xml, mut json, mut signal) = (None, None, None);
+    let (mut page, mut scratch) = (None, None);
     let outcome = async {
         let stop = Stop::on_signals().map_err(|error| {
             Failure::new(
@@ -62,8 +67,18 @@ pub async fn report_on(
             .as_ref()
             .map(|dir| ResultFile::record(dir, inputs))
             .transpose()?;
+        if let Some(path) = &reporting.html {
+            let file = ResultFile::html(path, inputs)?;
+            let mut others = xml.iter().flatten().chain(&json);
+            others.try_for_each(|other| file.check_apart_from(other))?;
+            page = Some(file);
+            // The page shows the consoles, which have to be kept somewhere until then.
+            scratch = out_dir.is_none().then(scratch_dir).transpose()?;
+        }
         let options = Options {
-            out_dir,
+            out_dir: out_dir
+                .clone()
+                .or(scratch.as_ref().map(|dir| dir.path().to_owned())),
             ..Options::default()
         };
         let images = work(Context {
@@ -106,6 +121,18 @@ pub async fn report_on(
     if let Some(Err(error)) = json.map(|file| file.write_json(&record)) {
         fail(&mut record, error.into());
     }
+    let consoles = out_dir.as_deref().or(scratch.as_ref().map(TempDir::path));
+    if let Some(Err(error)) =
+        page.map(|file| file.write_html(&record, consoles.unwrap_or("".as_ref())))
+    {
+        fail(&mut record, error.into());
+    }
+    if scratch.is_some() {
+        record
+            .images
+            .iter_mut()
+            .for_each(|image| image.console = None);
+    }
     for file in xml.into_iter().flatten().rev() {
         if let Err(error) = file.write_xml(&record) {
             fail(&mut record, error.into());
@@ -116,4 +143,16 @@ pub async fn report_on(
     }
     bazel.end();
     record.exit_code()
+}
+
+fn scratch_dir() -> Result<TempDir, Failure> {
+    let create = || {
+        let dir = TempDir::with_prefix("ztest-runner-")?;
+        std::fs::create_dir(dir.path().join(CONSOLES)).map(|()| dir)
+    };
+    create().map_err(|error: std::io::Error| {
+        Failure::usage(format!(
+            "cannot make a temporary directory for the consoles: {error}\nhint: give --out"
+        ))
+    })
 }

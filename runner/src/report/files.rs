@@ -5,12 +5,14 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use super::junit;
+use super::model::Report;
+use super::read::add_record;
+use super::{html, junit};
 use crate::inputs::list_in;
 use crate::record::{Failure, ImageResult, Record};
 
 pub const RECORD: &str = "record.json";
-const CONSOLES: &str = "consoles";
+pub const CONSOLES: &str = "consoles";
 
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
@@ -24,6 +26,8 @@ pub enum FileError {
         "{0} is an input of this run, and would be overwritten\nhint: write the results somewhere else"
     )]
     IsInput(PathBuf),
+    #[error("{0} is named for two results\nhint: give each its own file")]
+    IsNamedTwice(PathBuf),
 }
 
 impl From<FileError> for Failure {
@@ -43,6 +47,37 @@ pub struct ResultFile {
 impl ResultFile {
     pub fn xml(path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
         Self::claim("--xml", path, inputs)
+    }
+
+    pub fn html(path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
+        Self::claim("--html", path, inputs)
+    }
+
+    /// Each with the option that names it, if that was given.
+    pub fn claim_all<const N: usize>(
+        outputs: [(&'static str, &Option<PathBuf>); N],
+        inputs: &[PathBuf],
+    ) -> Result<[Option<Self>; N], FileError> {
+        let mut files = [const { None::<Self> }; N];
+        for (at, (option, path)) in outputs.into_iter().enumerate() {
+            let Some(path) = path else { continue };
+            let file = Self::claim(option, path, inputs)?;
+            files
+                .iter()
+                .flatten()
+                .try_for_each(|other| file.check_apart_from(other))?;
+            files[at] = Some(file);
+        }
+        Ok(files)
+    }
+
+    pub fn check_apart_from(&self, other: &Self) -> Result<(), FileError> {
+        let is_same = self.path.file_name() == other.path.file_name()
+            && is_same_file(self.dir(), other.dir());
+        match is_same && !self.is_stream {
+            true => Err(FileError::IsNamedTwice(self.path.clone())),
+            false => Ok(()),
+        }
     }
 
     pub fn bundle(path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
@@ -115,6 +150,14 @@ impl ResultFile {
         self.replace(|to| junit::write(record, to))
     }
 
+    /// The record's consoles are under `out_dir`.
+    pub fn write_html(&self, record: &Record, out_dir: &Path) -> Result<(), FileError> {
+        let mut report = Report::default();
+        add_record(&mut report, record.clone(), out_dir);
+        report.sort();
+        self.replace(|to| html::write(&report, record, html::Copies::new(), to))
+    }
+
     pub fn write_bytes(&self, bytes: &[u8]) -> Result<(), FileError> {
         self.replace(|to| to.write_all(bytes))
     }
@@ -126,7 +169,7 @@ impl ResultFile {
         })
     }
 
-    fn replace(
+    pub fn replace(
         &self,
         write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
     ) -> Result<(), FileError> {
@@ -150,7 +193,7 @@ impl ResultFile {
     }
 }
 
-fn is_same_file(a: &Path, b: &Path) -> bool {
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
     let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
     identity(b).is_some_and(|b| identity(a) == Some(b))
 }

@@ -19,12 +19,19 @@ pub(super) const NOT_RUN: &str = "not run: ";
 pub(super) const QUARANTINED: &str = "quarantined: ";
 pub(super) const RERUN: &str = "rerun: ";
 
+/// The name of a document that merges several runs.
+pub(crate) const MERGED: &str = "ztest-runner report";
+
 pub fn write(record: &Record, to: impl Write) -> io::Result<()> {
+    write_named("ztest-runner", record, to)
+}
+
+pub(crate) fn write_named(name: &str, record: &Record, to: impl Write) -> io::Result<()> {
     let mut xml = Writer::new_with_indent(to, ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let counts = Counts::of(record.images.iter().flat_map(|image| &image.cases));
     with_totals(
-        element(&mut xml, "testsuites", &[("name", "ztest-runner")]),
+        element(&mut xml, "testsuites", &[("name", name)]),
         &counts,
         record.duration,
     )
@@ -111,17 +118,24 @@ fn write_image<W: Write>(
                 ("skipped", &skipped),
             ],
         );
-        with_totals(start, &counts, cases.iter().map(|case| case.duration).sum())
-            .write_inner_content(|xml| {
-                element(xml, "properties", &[]).write_inner_content(|xml| {
-                    properties
-                        .iter()
-                        .try_for_each(|property| write_text(element(xml, "property", property), ""))
-                })?;
-                cases
+        with_totals(
+            start,
+            &counts,
+            cases
+                .iter()
+                .map(|case| case.duration)
+                .fold(Duration::ZERO, Duration::saturating_add),
+        )
+        .write_inner_content(|xml| {
+            element(xml, "properties", &[]).write_inner_content(|xml| {
+                properties
                     .iter()
-                    .try_for_each(|case| write_case(xml, &class, case))
+                    .try_for_each(|property| write_text(element(xml, "property", property), ""))
             })?;
+            cases
+                .iter()
+                .try_for_each(|case| write_case(xml, &class, case))
+        })?;
     }
     Ok(())
 }

@@ -1,9 +1,18 @@
-//! Shows a record: on the terminal, as JUnit XML, and as JSON.
+//! Shows results: one record on the terminal, as JUnit XML and as JSON, and many as a report.
 
+pub(crate) mod demands;
 pub(crate) mod files;
+mod history;
+pub(crate) mod html;
 pub mod junit;
+pub(crate) mod markdown;
+pub(crate) mod merged;
+pub(crate) mod model;
+pub(crate) mod orchestration;
+mod outcome;
 pub mod read;
 pub(crate) mod rerun;
+mod source;
 pub(crate) mod terminal;
 
 use crate::record::{CaseResult, FailureKind, Status};

@@ -228,6 +228,21 @@ impl Terminal {
         text + "\n"
     }
 
+    /// What failed in the results of several runs, and their sum. `problems` are its last images.
+    pub fn merged(&self, record: &Record, problems: &[Failure]) {
+        for image in &record.images[..record.images.len() - problems.len()] {
+            if image
+                .cases
+                .iter()
+                .any(|case| case.failure().is_some() || case.is_flaky())
+            {
+                self.image_finished(image);
+            }
+        }
+        problems.iter().for_each(|problem| self.error(problem));
+        self.summary(record);
+    }
+
     pub fn summary(&self, record: &Record) {
         if let Some((all, total)) = self.live.get() {
             total.finish_and_clear();

@@ -5,25 +5,28 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::source::Source;
+use super::unreadable;
 use super::xml::{self, Element};
 use crate::record::{
     CaseResult, EarlierFailure, Failure, FailureKind, ImageResult, Status, WHOLE_SUITE,
 };
 use crate::report::junit::{NOT_RUN, QUARANTINED, RERUN, paragraphs};
+use crate::report::source::Source;
 
+const MAX_BYTES: u64 = 256 << 20;
 const FAILURES: &[&str] = &["failure", "error"];
 const EARLIER_FAILURES: &[&str] = &["flakyFailure", "flakyError", "rerunFailure", "rerunError"];
 
 /// One result for each board and scenario. Only our XML and twister's name those: in any other,
 /// the board is empty and the scenario is `path`.
 pub fn read(path: &Path) -> Result<Vec<ImageResult>, Failure> {
-    read_from(&Source::File(path.to_owned()), &path.to_string_lossy())
-        .map_err(|why| Failure::usage(format!("cannot read {}: {why}", path.display())))
+    let source = Source::file(path).map_err(|why| unreadable(path, why))?;
+    read_from(&source, &path.to_string_lossy()).map_err(|why| unreadable(path, why))
 }
 
 pub(super) fn read_from(source: &Source, scenario: &str) -> Result<Vec<ImageResult>, String> {
-    let root = xml::parse(&source.read(xml::MAX_BYTES)?)?;
+    let text = source.whole_text(MAX_BYTES);
+    let root = xml::parse(&text.map_err(|why| why.to_string())?)?;
     if !["testsuites", "testsuite"].contains(&root.name.as_str()) {
         return Err(format!("it is not JUnit XML: its root is <{}>", root.name));
     }
@@ -95,7 +98,9 @@ impl Images<'_> {
             board_id: property("board_id"),
             ..ImageResult::default()
         });
-        image.was_started |= matches!(case.status, Status::Passed | Status::Failed(_));
+        // Another tool's case that skips itself has run, but twister also skips what it only built.
+        image.was_started |=
+            board.is_empty() || matches!(case.status, Status::Passed | Status::Failed(_));
         image.duration = image.duration.saturating_add(case.duration);
         image.cases.push(case);
     }

@@ -1,12 +1,9 @@
 //! An XML document as a tree, within stated limits.
 
-use std::io::Read;
-
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-pub const MAX_BYTES: u64 = 256 << 20;
 const MAX_DEPTH: usize = 64;
 
 type Error = Box<dyn std::error::Error>;
@@ -46,14 +43,8 @@ impl Element {
     }
 }
 
-/// Bytes that are not text are replaced: Bazel copies whatever a test printed into its XML.
-pub fn parse(bytes: &[u8]) -> Result<Element, String> {
-    let mut decoded = Vec::with_capacity(bytes.len());
-    encoding_rs_io::DecodeReaderBytes::new(bytes)
-        .read_to_end(&mut decoded)
-        .map_err(|error| error.to_string())?;
-    let text = String::from_utf8_lossy(&decoded);
-    let mut reader = Reader::from_str(&text);
+pub fn parse(text: &str) -> Result<Element, String> {
+    let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
     read_root(&mut reader).map_err(|error| {
         let read = &text.as_bytes()[..text.len().min(reader.buffer_position() as usize)];

@@ -1,0 +1,138 @@
+//! What the results say when taken together: each case over all runs, and failures that are alike.
+
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use regex::Regex;
+
+use super::model::{Report, Target};
+use super::outcome::Outcome;
+use crate::record::{CaseResult, Failure, FailureKind, Status};
+
+pub struct CaseHistory<'a> {
+    pub outcome: Outcome,
+    /// The first of its worst results: a position among the target's attempts, and the case there.
+    pub worst: (usize, &'a CaseResult),
+    /// Every result in which it failed, at first or for good.
+    pub troubles: Vec<(usize, &'a CaseResult)>,
+    pub passes: usize,
+    pub failures: usize,
+    pub longest: std::time::Duration,
+}
+
+impl CaseHistory<'_> {
+    pub fn is_flaky(&self) -> bool {
+        self.failures > 0 && (self.passes > 0 || self.outcome == Outcome::Flaky)
+    }
+}
+
+/// Passes and failures. `--repeat` keeps one failure, and counts the others in its message.
+fn tries(case: &CaseResult) -> (usize, usize) {
+    static REPEATS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"failed ([0-9]{1,9}) of ([0-9]{1,9}) repeats\)$").expect("a valid pattern")
+    });
+    let earlier = case.earlier_failures.len();
+    match &case.status {
+        Status::Failed(failure) => match REPEATS.captures(&failure.message) {
+            Some(found) => {
+                let [failed, all] = found.extract().1.map(|n| n.parse().unwrap_or(0usize));
+                (all.saturating_sub(failed), failed)
+            }
+            None => (0, earlier + 1),
+        },
+        status => (usize::from(*status == Status::Passed), earlier),
+    }
+}
+
+pub fn cases_of(target: &Target) -> Vec<CaseHistory<'_>> {
+    let mut cases = IndexMap::new();
+    for (at, attempt) in target.attempts.iter().enumerate() {
+        for case in &attempt.image.cases {
+            let outcome = match Outcome::of(case).forgiven_if(attempt.is_forgiven) {
+                // The attempt that made good the crash has reached it.
+                Outcome::NotRun if attempt.is_forgiven => continue,
+                outcome => outcome,
+            };
+            let history = cases.entry((&case.suite, &case.name));
+            let history = history.or_insert_with(|| CaseHistory {
+                outcome,
+                worst: (at, case),
+                troubles: Vec::new(),
+                passes: 0,
+                failures: 0,
+                longest: case.duration,
+            });
+            if outcome < history.outcome {
+                (history.outcome, history.worst) = (outcome, (at, case));
+            }
+            let (passes, failures) = tries(case);
+            history.passes += passes;
+            history.failures += failures;
+            history.longest = history.longest.max(case.duration);
+            history
+                .troubles
+                .extend((failures > 0).then_some((at, case)));
+        }
+    }
+    // An entry that is no case is absent from the results in which all went well.
+    let is_clean = |at: &usize| !target.attempts[*at].outcome().is_failure();
+    let clean = (0..target.attempts.len()).filter(is_clean).count();
+    for history in cases.values_mut() {
+        if !history.worst.1.is_case() && history.outcome == Outcome::Flaky {
+            history.passes = history.passes.max(clean);
+        }
+    }
+    cases.into_values().collect()
+}
+
+pub struct FailureGroup<'a> {
+    pub failure: &'a Failure,
+    /// The worst among its places.
+    pub outcome: Outcome,
+    /// By a position among the report's targets, and the case's suite and name.
+    pub places: IndexMap<(usize, &'a str, &'a str), Place<'a>>,
+}
+
+pub struct Place<'a> {
+    pub target: &'a Target,
+    /// The first of the target's attempts that has the failure.
+    pub attempt: usize,
+    pub case: &'a CaseResult,
+    pub count: usize,
+}
+
+/// Failures with the same kind and message. Those that fail the run come first, then the widest.
+pub fn failure_groups(report: &Report) -> Vec<FailureGroup<'_>> {
+    let mut groups = IndexMap::<(&str, &str), FailureGroup>::new();
+    for (target_at, target) in report.targets().enumerate() {
+        for (at, attempt) in target.attempts.iter().enumerate() {
+            for case in &attempt.image.cases {
+                let outcome = Outcome::of(case).forgiven_if(attempt.is_forgiven);
+                let earlier = case.earlier_failures.iter().map(|earlier| &earlier.failure);
+                for failure in earlier.chain(case.failure()) {
+                    let group = groups.entry((FailureKind::name(failure.kind), &failure.message));
+                    let group = group.or_insert_with(|| FailureGroup {
+                        failure,
+                        outcome,
+                        places: IndexMap::new(),
+                    });
+                    group.outcome = group.outcome.min(outcome);
+                    let place = group.places.entry((target_at, &case.suite, &case.name));
+                    let first = Place {
+                        target,
+                        attempt: at,
+                        case,
+                        count: 0,
+                    };
+                    place.or_insert(first).count += 1;
+                }
+            }
+        }
+    }
+    let mut groups = Vec::from_iter(groups.into_values());
+    groups.sort_by_key(|group| {
+        let breadth = std::cmp::Reverse(group.places.len());
+        (!group.outcome.is_failure(), breadth)
+    });
+    groups
+}

@@ -1,0 +1,270 @@
+//! The results of any number of runs, by target, shard, run and attempt.
+//!
+//! Whatever is wrong is a failed entry or one of the report's problems, so the exit code, the XML
+//! and the page cannot disagree.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use indexmap::IndexMap;
+
+use super::orchestration::Orchestration;
+use super::outcome::Outcome;
+use super::source::Source;
+use crate::record::{CaseResult, Failure, ImageResult};
+
+#[derive(Default)]
+pub struct Report {
+    /// By name and board.
+    targets: IndexMap<(String, String), Target>,
+    /// Failures that belong to no target.
+    pub problems: Vec<Failure>,
+    /// What a reader should know, though it fails nothing.
+    pub notes: Vec<String>,
+    pub orchestration: Option<Orchestration>,
+    /// The files that hold the list of results.
+    pub lists: Vec<PathBuf>,
+}
+
+/// A Bazel target, a scenario or another tool's file, on one kind of board.
+#[derive(Default)]
+pub struct Target {
+    pub name: String,
+    pub board: String,
+    pub attempts: Vec<Attempt>,
+    pub build_outputs: Vec<Attachment>,
+}
+
+/// One result.
+#[derive(Default)]
+pub struct Attempt {
+    pub position: Position,
+    pub image: ImageResult,
+    pub started: Option<SystemTime>,
+    pub duration: Duration,
+    /// None unless Bazel ran it.
+    pub bazel: Option<BazelFacts>,
+    /// A later attempt passed, or Bazel calls the target flaky.
+    pub is_forgiven: bool,
+    pub rerun: Option<String>,
+    pub notes: Vec<String>,
+    pub files: Vec<Attachment>,
+    /// A position in `files`.
+    pub console: Option<usize>,
+}
+
+/// Each counts from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub shard: u32,
+    pub run: u32,
+    pub attempt: u32,
+}
+
+impl Default for Position {
+    fn default() -> Self {
+        Self {
+            shard: 1,
+            run: 1,
+            attempt: 1,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct BazelFacts {
+    /// As the event stream spells it; empty if it is not known.
+    pub status: String,
+    /// Only an event stream tells.
+    pub is_cached: Option<bool>,
+    pub strategy: String,
+}
+
+#[derive(Clone)]
+pub struct Attachment {
+    pub name: String,
+    /// Or why it cannot be had.
+    pub source: Result<Source, String>,
+}
+
+impl Attempt {
+    pub fn of(image: ImageResult) -> Self {
+        Self {
+            started: started(&image),
+            duration: image.duration,
+            image,
+            ..Self::default()
+        }
+    }
+
+    pub fn of_entry(entry: CaseResult) -> Self {
+        Self::of(ImageResult {
+            cases: vec![entry],
+            ..ImageResult::default()
+        })
+    }
+
+    pub fn bazel_status(&self) -> &str {
+        self.bazel.as_ref().map_or("", |bazel| &bazel.status)
+    }
+
+    pub fn is_cached(&self) -> bool {
+        self.bazel.as_ref().and_then(|bazel| bazel.is_cached) == Some(true)
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        let of_cases = self.image.cases.iter().map(Outcome::of).min();
+        match (self.bazel_status(), of_cases.unwrap_or(Outcome::Skipped)) {
+            ("TIMEOUT", _) => Outcome::TimedOut,
+            (_, Outcome::Passed | Outcome::Skipped) if self.is_cached() => Outcome::Cached,
+            ("PASSED", Outcome::Skipped) => Outcome::Passed,
+            (_, outcome) => outcome,
+        }
+    }
+}
+
+pub fn started(image: &ImageResult) -> Option<SystemTime> {
+    humantime::parse_rfc3339(image.started.as_deref()?).ok()
+}
+
+impl Target {
+    pub fn outcome(&self) -> Outcome {
+        let counted = |attempt: &Attempt| attempt.outcome().forgiven_if(attempt.is_forgiven);
+        let worst = self.attempts.iter().map(counted).min();
+        worst.unwrap_or(Outcome::NotRun)
+    }
+
+    pub fn title(&self) -> String {
+        match self.board.as_str() {
+            "" => self.name.clone(),
+            board => format!("{} on {board}", self.name),
+        }
+    }
+
+    /// An image that has other cases than those before it is a further shard. One that has the
+    /// same is a further run.
+    fn add_image(&mut self, mut attempt: Attempt) {
+        let cases = attempt.image.cases.iter().filter(|case| case.is_case());
+        let names = HashSet::<_>::from_iter(cases.map(|case| (&case.suite, &case.name)));
+        let repeats = |earlier: &&Attempt| {
+            let mut cases = earlier.image.cases.iter();
+            names.is_empty() || cases.any(|case| names.contains(&(&case.suite, &case.name)))
+        };
+        let shards = self.attempts.iter().map(|earlier| earlier.position.shard);
+        attempt.position = match self.attempts.iter().rfind(repeats) {
+            Some(earlier) => Position {
+                shard: earlier.position.shard,
+                run: earlier.position.run.saturating_add(1),
+                attempt: 1,
+            },
+            None => Position {
+                shard: shards.max().unwrap_or(0).saturating_add(1),
+                ..Position::default()
+            },
+        };
+        self.attempts.push(attempt);
+    }
+}
+
+impl Report {
+    pub fn targets(&self) -> impl Iterator<Item = &Target> + Clone {
+        self.targets.values()
+    }
+
+    pub fn attempts(&self) -> impl Iterator<Item = &Attempt> + Clone {
+        self.targets().flat_map(|target| &target.attempts)
+    }
+
+    fn target(&mut self, name: &str, board: &str) -> &mut Target {
+        let entry = self.targets.entry((name.to_owned(), board.to_owned()));
+        entry.or_insert_with(|| Target {
+            name: name.to_owned(),
+            board: board.to_owned(),
+            ..Target::default()
+        })
+    }
+
+    pub fn add_image(&mut self, attempt: Attempt) {
+        self.target(&attempt.image.scenario, &attempt.image.board)
+            .add_image(attempt);
+    }
+
+    /// A target's results from one Bazel command. Those of a further command are further runs.
+    pub fn add_invocation(
+        &mut self,
+        label: &str,
+        attempts: Vec<Attempt>,
+        outputs: Vec<Attachment>,
+    ) {
+        let mut boards = attempts.iter().map(|attempt| &*attempt.image.board);
+        let target = self.target(label, boards.find(|board| !board.is_empty()).unwrap_or(""));
+        let runs = target.attempts.iter().map(|attempt| attempt.position.run);
+        let earlier_runs = runs.max().unwrap_or(0);
+        for mut attempt in attempts {
+            attempt.position.run = attempt.position.run.saturating_add(earlier_runs);
+            target.attempts.push(attempt);
+        }
+        target.build_outputs = outputs;
+    }
+
+    /// Puts failures first. A target that one platform skipped and another ran is not skipped.
+    pub fn sort(&mut self) {
+        let is_skipped = |attempt: &Attempt| attempt.bazel_status() == "SKIPPED";
+        let others = self
+            .targets()
+            .filter(|target| !target.attempts.iter().all(is_skipped));
+        let others = HashSet::<_>::from_iter(others.map(|target| target.name.clone()));
+        self.targets.retain(|(name, _), target| {
+            let attempts = &mut target.attempts;
+            attempts.retain(|attempt| !is_skipped(attempt) || !others.contains(name));
+            attempts.sort_by_key(|attempt| attempt.position);
+            !attempts.is_empty()
+        });
+        self.targets
+            .sort_by_cached_key(|key, target| (target.outcome(), key.clone()));
+    }
+
+    pub fn attachments(&self) -> impl Iterator<Item = &Attachment> {
+        let outputs = self.targets().flat_map(|target| &target.build_outputs);
+        let files = self.attempts().flat_map(|attempt| &attempt.files);
+        files.chain(outputs)
+    }
+
+    /// Every file that was read, or may be.
+    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        let sources = self.attachments().flat_map(|file| &file.source);
+        sources.map(|source| &source.path).chain(&self.lists)
+    }
+}
+
+/// When the first of them began, and how long it was until the last had ended. Where their starts
+/// are not known, they count as one after the other. A cached result took no time.
+pub fn span<'a>(attempts: impl Iterator<Item = &'a Attempt>) -> (Option<SystemTime>, Duration) {
+    let (mut first, mut last, mut untimed) = (None, None, Duration::ZERO);
+    for attempt in attempts.filter(|attempt| !attempt.is_cached()) {
+        match attempt.started {
+            Some(start) => {
+                first = Some(start.min(first.unwrap_or(start)));
+                last = last.max(start.checked_add(attempt.duration));
+            }
+            None => untimed = untimed.saturating_add(attempt.duration),
+        }
+    }
+    let timed = first.and_then(|first| last?.duration_since(first).ok());
+    (first, timed.unwrap_or_default().max(untimed))
+}
+
+impl Attachment {
+    pub fn of(name: &str, path: &Path) -> Self {
+        let describe = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => "it is missing".to_owned(),
+            _ => error.to_string(),
+        };
+        Self {
+            name: name.to_owned(),
+            source: Source::file(path).map_err(describe),
+        }
+    }
+}
