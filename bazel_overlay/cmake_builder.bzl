@@ -25,6 +25,8 @@ def zephyr_app(name, prj_conf = None, app_files = [], **kwargs):
       **kwargs: `srcs`, `deps`, `includes`, `defines`, `copts`, `extra_conf`, `overlays`,
         `cmake_args`, `cmake_files`, and Bazel's common attributes.
     """
+    if not kwargs.get("srcs") and not kwargs.get("deps"):
+        fail("'{}' has nothing to compile: give `srcs` or `deps`, or give the ztest a finished `image`".format(name))
     if not prj_conf:
         found = native.glob(["prj.conf"], allow_empty = True)
         prj_conf = found[0] if found else Label("//bazel_overlay/private:default_prj.conf")

@@ -15,10 +15,21 @@ def _root_tag(module_ctx, name):
         fail("MODULE.bazel may call zephyr.{} only once".format(name))
     return tags[0] if tags else None
 
+def _builder_settings(module_ctx):
+    builder, zephyr_bazel = _root_tag(module_ctx, "builder"), _root_tag(module_ctx, "zephyr_bazel")
+    if builder and zephyr_bazel:
+        fail("MODULE.bazel may call zephyr.builder or zephyr.zephyr_bazel, but not both")
+    if zephyr_bazel:
+        rules = str(zephyr_bazel.bzl)
+        return {"app": rules, "library": rules, "zephyr_bazel": rules.partition("//")[0]}
+    return {
+        "app": str(builder.bzl if builder else Label("//bazel_overlay:cmake_builder.bzl")),
+        "library": str(Label("//bazel_overlay/private:library.bzl")),
+    }
+
 def _zephyr_impl(module_ctx):
     workspace = _root_tag(module_ctx, "workspace")
     stand_in = _root_tag(module_ctx, "stand_in")
-    builder = _root_tag(module_ctx, "builder")
 
     settings = {name: getattr(workspace, name) for name in WORKSPACE_ATTRIBUTES} if workspace else {}
     if stand_in:
@@ -28,10 +39,7 @@ def _zephyr_impl(module_ctx):
     # A repository of its own, so that a new PATH does not mean hashing Zephyr again.
     digest_repository(name = "ztest_zephyr_digest", roots = "@ztest_zephyr//:roots.json")
 
-    builder_repository(
-        name = "ztest_builder",
-        bzl = str(builder.bzl if builder else Label("//bazel_overlay:cmake_builder.bzl")),
-    )
+    builder_repository(name = "ztest_builder", **_builder_settings(module_ctx))
     return module_ctx.extension_metadata(reproducible = True)
 
 zephyr = module_extension(
@@ -54,5 +62,9 @@ zephyr = module_extension(
             },
         ),
         "workspace": tag_class(doc = "Names the Zephyr workspace.", attrs = WORKSPACE_ATTRIBUTES),
+        "zephyr_bazel": tag_class(
+            doc = "Builds the images with zephyr-bazel, for its platforms.",
+            attrs = {"bzl": attr.label(doc = "Its file with `zephyr_app`.", mandatory = True)},
+        ),
     },
 )

@@ -1,4 +1,4 @@
-//! Times `bazel test` on a pool of boards, and the analysis of many targets.
+//! Times `bazel test` on a pool of boards, and with many targets.
 //!
 //!     cargo bench -p bazel-tests
 
@@ -66,9 +66,27 @@ fn analysis(workspace: &mut Workspace) {
     }
 }
 
+fn one_edit_among_500(workspace: &mut Workspace) {
+    let source = workspace.read("minimal/main.c");
+    for number in 0..500 {
+        workspace.write(&format!("minimal/case_{number}.c"), &source);
+    }
+    let targets = r#"[ztest(name = "t%d" % n, srcs = ["case_%d.c" % n]) for n in range(500)]"#;
+    workspace.write("minimal/BUILD.bazel", &format!("{LOAD}{targets}\n"));
+    let job = "test //minimal:all --execution_log_json_file=spawns.json";
+    let all = seconds(|| workspace.bazel(job).succeeds());
+    workspace.append("minimal/case_250.c", "int added = 1;");
+    let one = seconds(|| workspace.bazel(job).succeeds().says("Executed 1 out of"));
+    let builds = workspace.read("spawns.json").matches("ZephyrBuild").count();
+    println!(
+        "500 ztest targets build and run in {all:.0} s; after one edit, {builds} is built in {one:.1} s"
+    );
+}
+
 fn main() {
     let mut workspace = Workspace::user_module();
     pool_beside_exclusive(&mut workspace);
     workspace.restore();
     analysis(&mut workspace);
+    one_edit_among_500(&mut workspace);
 }

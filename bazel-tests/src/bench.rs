@@ -26,8 +26,12 @@ impl Bench {
 
     /// Its map has the probe under probe-rs's name, and neither `runner` nor `runner_params`.
     pub fn without_a_flasher() -> Self {
-        let bench = Self::flashed_by(Flasher::ProbeRs);
-        let entry = bench.board.map_entry(Flasher::ProbeRs);
+        Self::with_only_the_probe_of(Flasher::ProbeRs)
+    }
+
+    pub fn with_only_the_probe_of(flasher: Flasher) -> Self {
+        let bench = Self::flashed_by(flasher);
+        let entry = bench.board.map_entry(flasher);
         let lines = entry.split_inclusive('\n');
         let kept: String = lines.filter(|line| !line.starts_with("  runner")).collect();
         bench.write_map(&kept);

@@ -2,11 +2,13 @@
 
 mod bench;
 mod outcome;
+mod remote;
 mod report;
 mod runner;
 mod workspace;
 
 pub use bench::Bench;
 pub use outcome::Outcome;
+pub use remote::RemoteServer;
 pub use report::{Case, Status};
 pub use workspace::Workspace;

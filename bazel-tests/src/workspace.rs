@@ -53,10 +53,28 @@ impl Workspace {
         Self::rooted_at("ztest_runner")
     }
 
-    /// A copy of `user_module/`, with this repository beside it as a dependency.
+    /// A copy of `user_module/`.
     pub fn user_module() -> Self {
-        let workspace = Self::rooted_at("user_module");
-        let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("user_module");
+        Self::fixture("user_module")
+    }
+
+    /// A copy of `drop_in/`, which builds with an imitation of zephyr-bazel.
+    pub fn drop_in() -> Self {
+        let workspace = Self::fixture("drop_in");
+        let stand_in = workspace.directory.path().join("ztest_runner/stand_in");
+        let settings = format!("build --action_env=ZEPHYR_BASE={}\n", stand_in.display());
+        fs::write(
+            workspace.path(".bazelrc"),
+            workspace.read(".bazelrc") + &settings,
+        )
+        .unwrap();
+        workspace
+    }
+
+    /// With this repository beside it as a dependency.
+    fn fixture(name: &str) -> Self {
+        let workspace = Self::rooted_at(name);
+        let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
         copy(&fixture, &workspace.root);
         copy(
             &workspace.path("../ztest_runner/.bazelversion"),
@@ -73,9 +91,7 @@ impl Workspace {
     /// `examples/own_module`, in a copy of this repository.
     pub fn own_module() -> Self {
         let workspace = Self::rooted_at("ztest_runner/examples/own_module");
-        let settings = workspace.read(".bazelrc")
-            + "build --sandbox_add_mount_pair=/tmp\n"
-            + &workspace.offline_settings();
+        let settings = workspace.read(".bazelrc") + &workspace.offline_settings();
         fs::write(workspace.path(".bazelrc"), settings).unwrap();
         copy(&workspace.path("../../.bazelversion"), &workspace.root);
         workspace
@@ -150,6 +166,15 @@ impl Workspace {
     #[track_caller]
     pub fn cases(&self, directory: &str) -> Vec<Case> {
         parse_cases(&self.read(&format!("bazel-testlogs/{directory}/test.xml")))
+    }
+
+    /// The first image in the run record of such a directory.
+    #[track_caller]
+    pub fn image_record(&self, directory: &str) -> serde_json::Value {
+        let record = self.read(&format!(
+            "bazel-testlogs/{directory}/test.outputs/record.json"
+        ));
+        serde_json::from_str::<serde_json::Value>(&record).unwrap()["images"][0].take()
     }
 
     pub fn write(&mut self, relative: &str, text: &str) {

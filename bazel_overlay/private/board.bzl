@@ -1,5 +1,6 @@
 """Works out which Zephyr board the target platform stands for."""
 
+load("@ztest_builder//:settings.bzl", "HW", "SIM", "ZEPHYR_BAZEL")
 load(":flashing.bzl", "FLASHING_ATTRIBUTES", "flashing_options", "flashing_runfiles")
 
 BOARD_TOOLCHAIN_TYPE = Label("//boards:toolchain_type")
@@ -19,6 +20,12 @@ _NEITHER_SIM_NOR_HW = """
 The platform {platform} is neither a simulator nor a board, so a ztest cannot run on it.
   Use --platforms=@ztest_runner//boards:native_sim, or declare the platform with `zephyr_board`
   from @ztest_runner//bazel_overlay:board.bzl, which adds @ztest_runner//boards:sim or :hw.
+"""
+
+_NOT_ZEPHYR_BAZELS = """
+
+The platform {platform} has neither @zephyr//boards:sim nor :hw, so a ztest cannot run on it.
+  Use one of zephyr-bazel's, such as --platforms=@zephyr//boards/native/native_sim:native.
 """
 
 _NOT_REGISTERED = """
@@ -54,7 +61,7 @@ def _target_board_impl(ctx):
     platform = ctx.fragments.platform.platform
     is_hardware = _has(ctx, ctx.attr._hw)
     if not (is_hardware or targets_host_platform(ctx) or _has(ctx, ctx.attr._sim)):
-        fail(_NEITHER_SIM_NOR_HW.format(platform = platform))
+        fail((_NOT_ZEPHYR_BAZELS if ZEPHYR_BAZEL else _NEITHER_SIM_NOR_HW).format(platform = platform))
 
     if _has(ctx, ctx.attr._no_board):
         name = None if is_hardware else "native_sim"
@@ -68,9 +75,9 @@ target_board = rule(
     doc = "The board of the target platform. Fails to analyse where no ztest could run.",
     implementation = _target_board_impl,
     attrs = {
-        "_hw": attr.label(default = "//boards:hw"),
+        "_hw": attr.label(default = HW),
         "_no_board": attr.label(default = "//boards:no_board"),
-        "_sim": attr.label(default = "//boards:sim"),
+        "_sim": attr.label(default = SIM),
     },
     fragments = ["platform"],
     toolchains = [config_common.toolchain_type(BOARD_TOOLCHAIN_TYPE, mandatory = False)],

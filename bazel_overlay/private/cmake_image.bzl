@@ -5,7 +5,8 @@ load(":board.bzl", "ZephyrBoardInfo")
 load(":cmake_arg_flag.bzl", "CmakeArgsInfo")
 load(":cmake_lists.bzl", "write_cmake_lists")
 load(":installation.bzl", "ZephyrInstallationInfo", "check_installation_serves")
-load(":library.bzl", "SOURCE_ATTRIBUTES", "collect_sources", "join_path")
+load(":launcher.bzl", "launcher_attributes", "write_watcher")
+load(":library.bzl", "SOURCE_ATTRIBUTES", "collect_sources", "is_code", "join_path")
 
 _NO_BOARD = """
 
@@ -24,6 +25,9 @@ def _environment(zephyr, board):
     defaults = {"ZEPHYR_TOOLCHAIN_VARIANT": "host"} if board.startswith("native_") else {}
     return defaults | zephyr.env
 
+def _list_file(ctx, files):
+    return ctx.actions.args().add_all(files).set_param_file_format("multiline").use_param_file("%s", use_always = True)
+
 def _cmake_image_impl(ctx):
     zephyr = ctx.attr._zephyr[ZephyrInstallationInfo]
     check_installation_serves(zephyr, ctx.label)
@@ -39,38 +43,40 @@ def _cmake_image_impl(ctx):
         ctx.files.app_files + ctx.files.cmake_files + ctx.files.extra_conf + ctx.files.overlays,
         transitive = [sources.files],
     )
-    input_list = ctx.actions.args().add_all(app_inputs)
-    input_list.set_param_file_format("multiline").use_param_file("%s", use_always = True)
+
+    # There is no telling what the user's own CMake code reads.
+    code = [] if ctx.files.cmake_files else [file for file in sources.files.to_list() if is_code(file)]
 
     executable = ctx.actions.declare_file(ctx.label.name)
     build_directory = ctx.actions.declare_directory(ctx.label.name + ".build")
     arguments = ctx.actions.args()
     arguments.add(join_path(ctx.label.workspace_root, ctx.label.package))
-    arguments.add_all([cmake_lists, ctx.file.prj_conf, ctx.file._keep_results])
+    arguments.add_all([cmake_lists, ctx.file.prj_conf, zephyr.digest, ctx.file._keep_results])
     arguments.add_all([executable, build_directory], expand_directories = False)
-    arguments.add(board, format = "-DBOARD=%s")
+    arguments.add(board)
     arguments.add_all(zephyr.cmake_args + ctx.attr.cmake_args + ctx.attr._cmake_arg[CmakeArgsInfo].args)
 
     ctx.actions.run(
         executable = ctx.file._build_image,
-        arguments = [input_list, arguments],
+        arguments = [_list_file(ctx, app_inputs), _list_file(ctx, code), arguments],
         inputs = depset([cmake_lists, ctx.file.prj_conf, zephyr.digest], transitive = [app_inputs]),
         tools = [ctx.file._keep_results],
         outputs = [executable, build_directory],
         env = _environment(zephyr, board),
-        # Zephyr and the toolchain are named by their paths on this machine.
-        execution_requirements = {"no-remote-exec": ""},
+        # Zephyr and the toolchain are named by their paths on this machine, and the build is kept for the next edit.
+        execution_requirements = {"no-remote-exec": "", "no-sandbox": ""},
         mnemonic = "ZephyrBuild",
         progress_message = "Building %{label} for " + board,
     )
+    program, runfiles = (executable, None) if board.startswith("native_") else write_watcher(ctx, build_directory, ctx.attr._board[ZephyrBoardInfo])
     return [
-        DefaultInfo(executable = executable),
+        DefaultInfo(executable = program, files = depset([executable]), runfiles = runfiles),
         ZtestImageInfo(image = build_directory),
     ]
 
 cmake_image = rule(
     implementation = _cmake_image_impl,
-    attrs = SOURCE_ATTRIBUTES | {
+    attrs = SOURCE_ATTRIBUTES | launcher_attributes("exec") | {
         "app_files": attr.label_list(
             doc = "Files that Zephyr finds by name, and files that the configuration includes.",
             allow_files = True,
@@ -80,7 +86,6 @@ cmake_image = rule(
         "extra_conf": attr.label_list(doc = "Kconfig fragments, applied last and in order.", allow_files = True),
         "overlays": attr.label_list(doc = "Devicetree overlays, applied last and in order.", allow_files = True),
         "prj_conf": attr.label(doc = "The file that serves as prj.conf.", allow_single_file = True, mandatory = True),
-        "_board": attr.label(default = ":target_board"),
         "_build_image": attr.label(default = ":build_image.sh", allow_single_file = True),
         "_cmake_arg": attr.label(default = "//bazel_overlay:cmake_arg"),
         "_cmake_lists_template": attr.label(default = ":CMakeLists.txt.tpl", allow_single_file = True),

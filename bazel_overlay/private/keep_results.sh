@@ -14,7 +14,7 @@ keep() {
 # The images, and the files in the runners' arguments, such as an ESP32's bootloader.
 files_named_by_runners() {
   sed -n "s|^  [a-z0-9]*_file: \([^/].*\)|$build/zephyr/\1|p" "$runners"
-  grep -oE "($build|$root)/[^] \"']+" "$runners" || true
+  grep -o -e "$build/[^] \"']*" -e "$root/[^] \"']*" "$runners" || true
 }
 
 # The runner looks for a path that has gone by its ending, inside the build directory.

@@ -1,6 +1,8 @@
 """An image that something else has built."""
 
 load("//bazel_overlay:providers.bzl", "ZtestImageInfo")
+load(":board.bzl", "ZephyrBoardInfo")
+load(":launcher.bzl", "launcher_attributes", "write_watcher")
 
 # What marks the top of a sysbuild, or of a plain build directory.
 _SIGNS = ["/domains.yaml", "/zephyr/.config"]
@@ -41,12 +43,16 @@ def _prebuilt_image_impl(ctx):
         image = source[ZtestImageInfo].image
     else:
         image = files[0] if len(files) == 1 else _build_directory(ctx, files)
+    watcher, runfiles = write_watcher(ctx, image, ctx.attr._board[ZephyrBoardInfo])
     return [
-        DefaultInfo(files = depset([image]), runfiles = source[DefaultInfo].default_runfiles),
+        DefaultInfo(executable = watcher, files = depset([image]), runfiles = runfiles.merge(source[DefaultInfo].default_runfiles)),
         ZtestImageInfo(image = image),
     ]
 
 prebuilt_image = rule(
     implementation = _prebuilt_image_impl,
-    attrs = {"image": attr.label(doc = "A file, or the rule that makes the image.", allow_files = True, mandatory = True)},
+    attrs = launcher_attributes("exec") | {
+        "image": attr.label(doc = "A file, or the rule that makes the image.", allow_files = True, mandatory = True),
+    },
+    executable = True,
 )

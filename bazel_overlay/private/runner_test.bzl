@@ -2,14 +2,20 @@
 
 load("//bazel_overlay:providers.bzl", "ZtestImageInfo")
 load(":board.bzl", "ZephyrBoardInfo", "targets_host_platform")
-load(":launcher.bzl", "write_launcher")
+load(":launcher.bzl", "ImageOptionsInfo", "launcher_attributes", "write_launcher")
 
 # Each stands for the runner's option of the same name.
 _SWITCHES = ["always_flash", "erase", "expect_reboot", "ignore_faults", "recover"]
 
 def _options(ctx):
     switches = ["--" + name.replace("_", "-") for name in _SWITCHES if getattr(ctx.attr, name)]
-    return switches + ["--fixture=" + fixture for fixture in ctx.attr.fixtures]
+    return (
+        (ctx.attr.image[ImageOptionsInfo].options if ImageOptionsInfo in ctx.attr.image else []) +
+        switches +
+        ["--fixture=" + fixture for fixture in ctx.attr.fixtures] +
+        (["--timeout={}".format(ctx.attr.stop_at)] if ctx.attr.stop_at else []) +
+        (["--success-signature=" + ctx.attr.success_signature] if ctx.attr.success_signature else [])
+    )
 
 def _as_typed(label):
     """For the rerun command. Another repository keeps its canonical name, which is valid anywhere."""
@@ -24,10 +30,9 @@ def _environment(ctx):
 
 def _runner_test_impl(ctx):
     image = ctx.attr.image[ZtestImageInfo].image
-    board = ctx.attr._board[ZephyrBoardInfo]
-    launcher = write_launcher(ctx, image, board.flashing_options + _options(ctx))
-    runfiles = ctx.runfiles([ctx.file._runner, image] + ctx.files.data).merge_all(
-        [board.flashing_runfiles] +
+    launcher, runfiles = write_launcher(ctx, ctx.label.name, image, ctx.attr._board[ZephyrBoardInfo], _options(ctx))
+    runfiles = ctx.runfiles(ctx.files.data).merge_all(
+        [runfiles] +
         [target[DefaultInfo].default_runfiles for target in [ctx.attr.image] + ctx.attr.data],
     )
     inherited = ctx.attr.env_inherit + [name for name in ctx.attr.env_defaults if name not in ctx.attr.env]
@@ -38,7 +43,7 @@ def _runner_test_impl(ctx):
 
 runner_test = rule(
     implementation = _runner_test_impl,
-    attrs = {name: attr.bool() for name in _SWITCHES} | {
+    attrs = launcher_attributes(config.exec("test")) | {name: attr.bool() for name in _SWITCHES} | {
         "data": attr.label_list(doc = "Files that the test reads when it runs.", allow_files = True),
         "env": attr.string_dict(doc = "Environment of the test; `$(rootpath)` is expanded."),
         "env_defaults": attr.string_list(doc = "Like `env_inherit`, but `env` outranks them."),
@@ -46,13 +51,8 @@ runner_test = rule(
         "fixtures": attr.string_list(doc = "What the board must have, by the hardware map's names."),
         "image": attr.label(doc = "The firmware.", mandatory = True, providers = [ZtestImageInfo]),
         "on_board": attr.bool(doc = "Whether the image has to run on a board, or else on a simulator."),
-        "_board": attr.label(default = ":target_board"),
-        "_launcher": attr.label(default = ":launcher.sh.tpl", allow_single_file = True),
-        "_runner": attr.label(
-            default = "@ztest_runner_bin//:ztest-runner",
-            allow_single_file = True,
-            cfg = config.exec("test"),
-        ),
+        "stop_at": attr.int(doc = "Seconds that the image may take, not counting the wait for a board and flashing."),
+        "success_signature": attr.string(doc = "Text that decides a pass, in place of ztest's results."),
     },
     # The runner executes on the host whatever the target platform is. Without this group,
     # Bazel 9 looks for an execution platform that is the board.

@@ -59,6 +59,7 @@ links_32_bit() {
 # Whether what a Debian package provides is present, however it was installed.
 is_present() {
   case $1 in
+    bubblewrap) have bwrap ;;
     gcc-multilib) links_32_bit gcc c ;;
     g++-multilib) links_32_bit g++ c++ ;;
     gcc-arm-none-eabi) have arm-none-eabi-gcc ;;
@@ -85,17 +86,20 @@ require_packages() {
   DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Puts pyocd on PATH, without the Python of its virtual environment.
-require_pyocd() {
-  have pyocd && return
-  local tools=$repository/.tools
-  if [[ ! -x $tools/bin/pyocd ]]; then
+# Installs a PyPI package into a virtual environment of its own. Puts the programs that are named
+# by their paths in there on PATH, without that Python.
+require_from_pypi() {
+  local package=$1 tools=$repository/.tools program
+  shift
+  have "${1##*/}" && return
+  if [[ ! -x $tools/bin/${1##*/} ]]; then
     require_packages python3-venv
-    echo "Installing pyocd into $tools" >&2
-    python3 -m venv "$tools/pyocd"
-    "$tools/pyocd/bin/pip" install --quiet --disable-pip-version-check pyocd
+    echo "Installing $package into $tools" >&2
+    python3 -m venv "$tools/$package"
+    "$tools/$package/bin/pip" install --quiet --disable-pip-version-check "$package"
     mkdir -p "$tools/bin"
-    ln -sf ../pyocd/bin/pyocd "$tools/bin/pyocd"
+    # shellcheck disable=SC2086 # A path may hold a wildcard.
+    for program in "$@"; do ln -sf "$tools/$package"/$program "$tools/bin/"; done
   fi
   PATH=$tools/bin:$PATH
 }

@@ -3,6 +3,7 @@
 use bazel_tests::{Status, Workspace};
 
 tests![
+    misuse_fails_as_the_package_loads,
     sources_flags_and_configuration_reach_the_image,
     test_attributes_reach_both_tests,
     tags_do_not_filter_the_suite,
@@ -80,7 +81,11 @@ fn renamed_image_runs(workspace: &mut Workspace) {
 }
 
 fn image_without_sources_is_refused(workspace: &mut Workspace) {
-    workspace.replace("minimal/BUILD.bazel", r#"["main.c"]"#, "[]");
+    workspace.replace(
+        "minimal/BUILD.bazel",
+        r#"["main.c"]"#,
+        r#"["signed.cmake"]"#,
+    );
     workspace
         .bazel("test //minimal:test")
         .fails_to_build()
@@ -97,4 +102,30 @@ fn source_with_two_owners_is_refused(workspace: &mut Workspace) {
         .bazel("test //attributes:test")
         .fails_to_build()
         .says("attributes/library.c is a source of both");
+}
+
+fn misuse_fails_as_the_package_loads(workspace: &mut Workspace) {
+    let build_file = workspace.read("minimal/BUILD.bazel");
+    for (attributes, message) in [
+        ("timeout = 30, srcs =", "`stop_at` takes seconds"),
+        ("stop_at = 0, srcs =", "has to be 1 second or more"),
+        (r#"success_signature = "", srcs ="#, "any output would pass"),
+        (r#"tags = "slow", srcs ="#, "`tags` has to be a list"),
+        (
+            "ignore_fault = True, srcs =",
+            "no such attribute 'ignore_fault'",
+        ),
+        (
+            r#"fixtures = "can", srcs ="#,
+            "expected value of type 'list(string)'",
+        ),
+        ("app_files =", "has nothing to compile"),
+    ] {
+        workspace.write(
+            "minimal/BUILD.bazel",
+            &build_file.replace("srcs =", attributes),
+        );
+        let outcome = workspace.bazel("query //minimal:test");
+        outcome.exits_with(7).says(message);
+    }
 }

@@ -42,15 +42,14 @@ fn calls_of_the_lab_tool(workspace: &Workspace) -> Option<String> {
 
 fn tool_and_its_files_travel_as_runfiles(workspace: &mut Workspace) {
     let bench = lab_bench(workspace);
-    let command = format!("{ON_LAB_BOARD} --nozip_undeclared_test_outputs");
-    bench.bazel(workspace, &command).reports(HW, "PASSED");
+    bench.bazel(workspace, ON_LAB_BOARD).reports(HW, "PASSED");
     let calls = calls_of_the_lab_tool(workspace).unwrap();
     assert!(calls.contains("platforms/adapter.cfg"), "{calls}");
     assert!(calls.contains("-c echo {the lab's $board}"), "{calls}");
 
     workspace.append("platforms/adapter.cfg", "error {edited since the pass}");
     bench
-        .bazel(workspace, &command)
+        .bazel(workspace, ON_LAB_BOARD)
         .fails_a_test()
         .says("edited since the pass");
 }
@@ -68,8 +67,7 @@ fn hardware_test_runs_by_hand(workspace: &mut Workspace) {
 
 fn hardware_map_outranks_the_platform(workspace: &mut Workspace) {
     let bench = Bench::flashed_by(Flasher::ProbeRs);
-    let command = format!("{ON_LAB_BOARD} --nozip_undeclared_test_outputs");
-    bench.bazel(workspace, &command).reports(HW, "PASSED");
+    bench.bazel(workspace, ON_LAB_BOARD).reports(HW, "PASSED");
     assert_eq!(calls_of_the_lab_tool(workspace), None);
 }
 
@@ -78,8 +76,7 @@ fn flasher_is_found_on_the_callers_path(workspace: &mut Workspace) {
     let inherited = env::var_os("PATH").unwrap();
     let directories = [workspace.path("platforms/bin")];
     let path = env::join_paths(directories.into_iter().chain(env::split_paths(&inherited)));
-    let mut bazel =
-        workspace.bazel_command(&format!("{ON_MICROBIT} --nozip_undeclared_test_outputs"));
+    let mut bazel = workspace.bazel_command(ON_MICROBIT);
     bench
         .run(bazel.env("PATH", path.unwrap()))
         .reports(HW, "PASSED");

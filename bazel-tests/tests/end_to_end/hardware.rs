@@ -6,6 +6,7 @@ use hil_tests::Flasher;
 use crate::main_job::{CASES, HW, SIM};
 
 tests![
+    shards_and_filter_choose_cases_on_qemu_and_on_a_board,
     examples_pass_over_uart_with_each_flasher,
     pass_is_cached_unless_tagged_no_cache,
     failure_prints_a_command_that_reruns_it,
@@ -156,5 +157,31 @@ fn board_that_the_stand_in_lacks_asks_for_a_zephyr(workspace: &mut Workspace) {
             .fails_to_build()
             .says(&format!("The Zephyr stand-in has no board '{board}'"))
             .says("Set ZEPHYR_BASE to a real Zephyr");
+    }
+}
+
+fn shards_and_filter_choose_cases_on_qemu_and_on_a_board(workspace: &mut Workspace) {
+    let bench = Bench::flashed_by(Flasher::ProbeRs);
+    workspace.replace(
+        "examples/ring_buffer/BUILD.bazel",
+        "ztest(",
+        "ztest(shard_count = 2,",
+    );
+    for (platform, test) in [("qemu_cortex_m0", "test_sim"), ("bbc_microbit", "test_hw")] {
+        let names_with = |options: &str| {
+            let job = format!(
+                "test //examples/ring_buffer:test --platforms=//boards:{platform} {options}"
+            );
+            bench.bazel(workspace, &job).succeeds();
+            let shard = |number| {
+                workspace.cases(&format!("examples/ring_buffer/{test}/shard_{number}_of_2"))
+            };
+            Vec::from_iter([1, 2].into_iter().flat_map(shard).map(|case| case.name))
+        };
+        assert_eq!(names_with(""), CASES);
+        assert_eq!(
+            names_with(&format!("--test_filter=*.{}", CASES[2])),
+            [CASES[2]]
+        );
     }
 }

@@ -19,6 +19,7 @@ macro_rules! tests {
 }
 
 mod attributes;
+mod drop_in;
 mod flashing;
 mod hardware;
 mod main_job;
@@ -27,6 +28,8 @@ mod platforms;
 mod pool;
 mod prebuilt;
 mod rebuilds;
+mod remote;
+mod run_bin;
 mod runner_build;
 mod setup;
 mod suites;
@@ -42,6 +45,7 @@ fn main() -> ExitCode {
         test_protocol::TESTS,
         platforms::TESTS,
         hardware::TESTS,
+        run_bin::TESTS,
         runner_build::TESTS,
     ];
     let in_user_module = [
@@ -51,10 +55,12 @@ fn main() -> ExitCode {
         prebuilt::TESTS,
         suites::TESTS,
         pool::TESTS,
+        remote::TESTS,
     ];
     let trials = sharing(Workspace::repository, in_repository.concat())
         .chain(sharing(Workspace::user_module, in_user_module.concat()))
-        .chain(sharing(Workspace::own_module, own_module::TESTS.to_vec()));
+        .chain(sharing(Workspace::own_module, own_module::TESTS.to_vec()))
+        .chain(sharing(Workspace::drop_in, drop_in::TESTS.to_vec()));
     libtest_mimic::run(&arguments, trials.collect()).exit_code()
 }
 

@@ -2,7 +2,7 @@
 
 use bazel_tests::{Outcome, Workspace};
 
-tests![passes_once_a_zephyr_is_named];
+tests![passes_once_a_zephyr_is_named, takes_the_module_from_git];
 
 const JOB: &str = "test //... --platforms=@ztest_runner//boards:native_sim";
 
@@ -15,4 +15,26 @@ fn passes_once_a_zephyr_is_named(workspace: &mut Workspace) {
         workspace.cases("checksum/test_sim")[0].name,
         "test_sum_wraps_around"
     );
+}
+
+fn takes_the_module_from_git(workspace: &mut Workspace) {
+    let commit =
+        "cd ../..; git init -q; git add MODULE.bazel BUILD.bazel Cargo.toml bazel_overlay boards
+        git -c user.name=test -c user.email=test@localhost commit -qm module; git rev-parse HEAD";
+    let commit = Outcome::of(workspace.command("sh").args(["-ec", commit])).succeeds();
+    let module = workspace.path("../..").canonicalize().unwrap();
+    let source = format!(
+        r#"remote = "file://{}", commit = "{}""#,
+        module.display(),
+        commit.output().trim()
+    );
+    workspace.replace("MODULE.bazel", "local_path_override", "git_override");
+    workspace.replace("MODULE.bazel", r#"path = "../..""#, &source);
+    Outcome::of(
+        workspace
+            .bazel_command(JOB)
+            .env("ZEPHYR_BASE", module.join("stand_in")),
+    )
+    .succeeds()
+    .says("PASSED");
 }

@@ -7,6 +7,8 @@ tests![
     program_bundle_build_directory_and_rule_output_run,
     board_image_is_flashed_and_is_no_simulators,
     simulators_image_is_no_hardware_pass,
+    sysbuild_has_both_of_its_images_flashed,
+    finished_image_runs_under_bazel_run,
     misuse_is_named,
 ];
 
@@ -106,4 +108,46 @@ ztest(name = "test", image = ":two")"#,
         .bazel("build //prebuilt:test_bin")
         .fails_to_build()
         .says("has 2 files, which are not one build directory");
+}
+
+/// Neither half of the image runs alone: the first page is the bootloader's, and the rest is the
+/// application's signed file.
+fn sysbuild_has_both_of_its_images_flashed(workspace: &mut Workspace) {
+    copy_build(workspace, MICROBIT, "app");
+    let split = r#"
+        cd prebuilt; rm -rf sysbuild; mkdir sysbuild; mv app sysbuild; cd sysbuild; cp -r app mcuboot
+        grep -E '^:..0[0-3]' app/zephyr/zephyr.hex > mcuboot/zephyr/zephyr.hex
+        grep -vE '^:..0[0-3]..00' app/zephyr/zephyr.hex > app/zephyr/zephyr.signed.hex
+        rm app/zephyr/zephyr.hex */zephyr/zephyr.bin
+        sed -i '/bin_file/d' */zephyr/runners.yaml
+        sed -i 's/zephyr.hex/zephyr.signed.hex/' app/zephyr/runners.yaml"#;
+    Outcome::of(workspace.command("sh").args(["-ec", split])).succeeds();
+    let domains = "default: app\nbuild_dir: /ci/build\ndomains:\n\
+        - {name: app, build_dir: /ci/build/app}\n- {name: mcuboot, build_dir: /ci/build/mcuboot}\n\
+        flash_order: [mcuboot, app]\n";
+    workspace.write("prebuilt/sysbuild/domains.yaml", domains);
+    declare(
+        workspace,
+        r#"
+filegroup(name = "build", srcs = glob(["sysbuild/**"]))
+ztest(name = "test", image = ":build")"#,
+    );
+    let job = format!("test //prebuilt:test {MICROBIT} --test_arg=--boot-timeout=2");
+    let on_new_board =
+        |workspace: &Workspace| Bench::flashed_by(Flasher::ProbeRs).bazel(workspace, &job);
+    on_new_board(workspace).reports("//prebuilt:test_hw", "PASSED");
+    workspace.replace("prebuilt/sysbuild/domains.yaml", "[mcuboot, app]", "[app]");
+    on_new_board(workspace).fails_a_test();
+}
+
+fn finished_image_runs_under_bazel_run(workspace: &mut Workspace) {
+    copy_build(workspace, "", "native");
+    declare(
+        workspace,
+        r#"ztest(name = "test", image = "native/zephyr/zephyr.exe")"#,
+    );
+    workspace
+        .bazel("run //prebuilt:test_bin")
+        .succeeds()
+        .says("PASS - test_is_configured");
 }

@@ -1,10 +1,15 @@
 //! No change may leave a stale pass behind.
 
+use std::fs;
+
 use bazel_tests::{Outcome, Workspace};
 
 use crate::main_job::{MAIN_JOB, RESULTS, SIM};
 
 tests![
+    code_edit_compiles_no_zephyr_and_gives_the_image_of_a_clean_build,
+    header_that_own_cmake_code_reads_configures_again,
+    edit_of_one_test_rebuilds_no_other,
     source_edit_reruns,
     header_edit_reruns,
     prj_conf_edit_reruns,
@@ -105,4 +110,72 @@ fn undeclared_header_is_out_of_reach_without_a_sandbox(workspace: &mut Workspace
         .bazel(&format!("{MAIN_JOB} --spawn_strategy=local"))
         .fails_to_build()
         .says("undeclared.h: No such file");
+}
+
+const IMAGE: &str = "bazel-bin/examples/ring_buffer/test_bin";
+
+/// When the stand-in itself was compiled.
+fn kernel_compile_times(workspace: &Workspace) -> String {
+    let mut find = workspace.command("find");
+    find.args([
+        "bazel-out/ztest-builds",
+        "-name",
+        "unity*.o",
+        "-printf",
+        "%p %T@\\n",
+    ]);
+    Outcome::of(&mut find)
+        .succeeds()
+        .says("unity")
+        .output()
+        .to_owned()
+}
+
+fn code_edit_compiles_no_zephyr_and_gives_the_image_of_a_clean_build(workspace: &mut Workspace) {
+    workspace.bazel(MAIN_JOB).succeeds();
+    let compiled = kernel_compile_times(workspace);
+    workspace.append("examples/ring_buffer/src/main.c", "int broken = ;");
+    workspace.bazel(MAIN_JOB).fails_to_build();
+    workspace.replace("examples/ring_buffer/src/main.c", "= ;", "= 1;");
+    let header = "examples/ring_buffer/include/ring_buffer.h";
+    workspace.replace(header, "size_t count;", "size_t spare, count;");
+    workspace.bazel(MAIN_JOB).reports(SIM, "PASSED");
+    assert_eq!(kernel_compile_times(workspace), compiled);
+
+    let carried_on = fs::read(workspace.path(IMAGE)).unwrap();
+    workspace.bazel("clean").succeeds();
+    assert!(!workspace.path("bazel-out/ztest-builds").exists());
+    workspace.bazel(MAIN_JOB).succeeds();
+    assert!(carried_on == fs::read(workspace.path(IMAGE)).unwrap());
+}
+
+fn header_that_own_cmake_code_reads_configures_again(workspace: &mut Workspace) {
+    let cmake = r#"file(STRINGS "${CMAKE_SOURCE_DIR}/include/ring_buffer.h" stop REGEX STOP)
+        if(stop)
+          message(FATAL_ERROR "read again")
+        endif()"#;
+    workspace.write("examples/ring_buffer/reads.cmake", cmake);
+    workspace.replace(
+        "examples/ring_buffer/BUILD.bazel",
+        "ztest(",
+        r#"ztest(cmake_files = ["reads.cmake"],"#,
+    );
+    after(workspace, |workspace| {
+        workspace.append("examples/ring_buffer/include/ring_buffer.h", "/* STOP */")
+    })
+    .fails_to_build()
+    .says("read again");
+}
+
+fn edit_of_one_test_rebuilds_no_other(workspace: &mut Workspace) {
+    workspace.bazel("test //examples/...").succeeds();
+    workspace.append("examples/ring_buffer/src/main.c", "int added = 1;");
+    let log = "--execution_log_json_file=spawns.json";
+    workspace
+        .bazel(&format!("test //examples/... {log}"))
+        .says("Executed 1 out of");
+    assert_eq!(
+        workspace.read("spawns.json").matches("ZephyrBuild").count(),
+        1
+    );
 }

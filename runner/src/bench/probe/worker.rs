@@ -90,6 +90,11 @@ fn open(name: &str) -> Result<Probe, Failure> {
             "probe {name} is not connected\nhint: `ztest-runner bench check` shows what is"
         ))
     };
+    if !usb::can_list_ports() {
+        return Err(fault(
+            "probe-rs needs /sys, and there is none\nhint: mount it into the container or the worker's sandbox",
+        ));
+    }
     let selector = match split_selector(name) {
         (Some(_), _) => name.to_owned(),
         (None, _) => {
