@@ -31,6 +31,12 @@ pub struct ImageResult {
     pub scenario: String,
     pub path: String,
     pub sha256: Option<String>,
+    /// Of its loadable bytes and its settings, for `--changed-since`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
+    /// Some of its cases were left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_partial: bool,
     /// When it left the queue, before any wait for a board. RFC 3339, in UTC, with milliseconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started: Option<String>,

@@ -32,7 +32,7 @@ pub enum Command {
     /// Run test images
     Run(Box<RunArgs>),
     /// Print the cases of test images, without running them
-    List(Selection),
+    List(Box<Selection>),
     /// Judge a saved console
     Replay(ReplayArgs),
     /// Choose tests and split them over parallel jobs

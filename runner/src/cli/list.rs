@@ -2,15 +2,35 @@
 
 use std::io::{self, BufWriter, Write};
 
-use super::selection::Circumstances;
-use super::selection::Selection;
+use super::following;
+use super::selection::{Circumstances, Selection};
+use crate::plan::file::Source;
 use crate::record::{Failure, FailureKind};
 use crate::report::terminal::Terminal;
 
 pub async fn list(selection: &Selection, terminal: &Terminal) -> Result<(), Failure> {
-    let (plan, _unpacked) = selection.plan(&Circumstances::default(), terminal).await?;
-    plan.nothing_matches.map_or(Ok(()), Err)?;
+    let prepared = selection.prepare()?;
+    if let Some(plan) = prepared
+        .plan
+        .as_ref()
+        .filter(|plan| matches!(plan.source, Source::Bazel { .. }))
+    {
+        let labels = following::labels_of_job(selection, plan)?;
+        terminal.print(&String::from_iter(
+            labels.iter().map(|label| format!("{label}\n")),
+        ));
+        return Ok(());
+    }
+    let (plan, _unpacked) = selection
+        .plan(&prepared, &Circumstances::default(), terminal)
+        .await?;
+    eprint!("{}", plan.summary.unwrap_or_default());
+    (plan
+        .nothing_matches
+        .filter(|_| !selection.choosing.allow_no_tests))
+    .map_or(Ok(()), Err)?;
     let names_images = selection.images.paths.len() > 1
+        || prepared.plan.is_some_and(|plan| plan.tests.len() > 1)
         || plan.jobs.iter().any(|job| !job.image.selectors.is_empty());
     let mut out = BufWriter::new(io::stdout().lock());
     let mut unknown = Vec::new();

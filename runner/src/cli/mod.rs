@@ -4,6 +4,8 @@ mod args;
 mod bazel;
 mod bench;
 mod bundle;
+mod choosing;
+mod following;
 mod hardware_args;
 mod list;
 mod plan;
@@ -12,6 +14,7 @@ mod report;
 mod results;
 mod run;
 mod selection;
+mod typed;
 
 use std::process::ExitCode;
 

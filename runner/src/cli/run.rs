@@ -5,17 +5,18 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::parser::ValueSource;
-use clap::{Args, CommandFactory};
+use clap::Args;
 use tokio::time::Instant;
 
-use super::args::{Cli, Judging, duration};
+use super::args::{Judging, duration};
 use super::bazel::Bazel;
 use super::hardware_args::Hardware;
 use super::results::{Reporting, report_on};
-use super::selection::{Circumstances, Selection};
+use super::selection::{Circumstances, Prepared, Selection};
+use super::{choosing, following, typed};
 use crate::bench::Bench;
 use crate::judge::Expectations;
+use crate::plan::file::Source;
 use crate::plan::{FailedBefore, Quarantine};
 use crate::record::{Failure, FailureKind, ImageResult, Status};
 use crate::report::rerun::{Rerun, Via};
@@ -23,8 +24,6 @@ use crate::run::{self, Context, Options};
 
 #[derive(Args)]
 pub struct RunArgs {
-    #[command(flatten)]
-    pub selection: Selection,
     /// Time limit for each image [default: its scenario's, else 60s; under Bazel, just short of Bazel's]
     #[arg(long, alias = "stop-at", value_name = "DURATION", value_parser = duration)]
     pub timeout: Option<Duration>,
@@ -41,6 +40,8 @@ pub struct RunArgs {
     #[arg(long)]
     pub fail_fast: bool,
     #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
     pub judging: Judging,
     #[command(flatten)]
     pub reporting: Reporting,
@@ -50,7 +51,7 @@ pub struct RunArgs {
     pub flakiness: Flakiness,
     #[command(flatten)]
     pub hardware: Hardware,
-    /// Arguments for native programs
+    /// Arguments for native programs; with a plan of Bazel targets, for `bazel test`
     #[arg(last = true, value_name = "ARGS")]
     pub program_arguments: Vec<OsString>,
 }
@@ -76,7 +77,7 @@ pub struct Flakiness {
     #[arg(long, value_name = "N", default_value_t = 1, hide_default_value = true, conflicts_with = "retries", value_parser = clap::value_parser!(u32).range(1..))]
     pub repeat: u32,
     /// Run only what did not pass in this record, or in this --out directory
-    #[arg(long, value_name = "RECORD")]
+    #[arg(long, value_name = "RECORD", conflicts_with = "plan")]
     pub rerun_failed: Option<PathBuf>,
     /// twister's list of scenarios not to run
     #[arg(long, value_name = "FILE")]
@@ -97,18 +98,28 @@ pub async fn run(args: &RunArgs, bazel: &Bazel) -> Result<u8, Failure> {
     // Before --out, which may be the same directory, is cleared.
     let record = args.flakiness.rerun_failed.as_deref();
     let failed_before = record.map(FailedBefore::read).transpose()?;
-    let work = async |context| run_owed(args, failed_before, bazel, context).await;
-    Ok(report_on(&args.reporting, &args.selection.images.paths, bazel, work).await)
+    let prepared = args.selection.prepare();
+    if let Ok(Prepared {
+        plan: Some(plan), ..
+    }) = &prepared
+        && let Source::Bazel { options, .. } = &plan.source
+    {
+        return following::test_with_bazel(&args.selection, plan, options, &args.program_arguments);
+    }
+    let inputs = args.selection.inputs(prepared.as_ref().ok());
+    let work = async |context| run_owed(args, failed_before, &prepared?, bazel, context).await;
+    Ok(report_on(&args.reporting, &inputs, bazel, work).await)
 }
 
 async fn run_owed(
     args: &RunArgs,
     failed_before: Option<FailedBefore>,
+    prepared: &Prepared,
     bazel: &Bazel,
     context: Context,
 ) -> Result<Vec<ImageResult>, Failure> {
     let terminal = context.terminal.clone();
-    let outcome = run_chosen(args, failed_before.as_ref(), bazel, context).await;
+    let outcome = run_chosen(args, failed_before.as_ref(), prepared, bazel, context).await;
     let Some(FailedBefore { mut owed, .. }) = failed_before else {
         return outcome;
     };
@@ -154,6 +165,7 @@ fn is_left_out(image: &ImageResult) -> bool {
 async fn run_chosen(
     args: &RunArgs,
     failed_before: Option<&FailedBefore>,
+    prepared: &Prepared,
     bazel: &Bazel,
     mut context: Context,
 ) -> Result<Vec<ImageResult>, Failure> {
@@ -172,14 +184,20 @@ async fn run_chosen(
         program_arguments: Some(&args.program_arguments),
         names_a_board: context.bench.settings.names_a_board(),
     };
-    let (plan, _unpacked) = args.selection.plan(&given, &terminal).await?;
+    let (plan, _unpacked) = args.selection.plan(prepared, &given, &terminal).await?;
+    if let Some(summary) = &plan.summary {
+        terminal.print(&format!("{summary}\n"));
+    }
     match plan.nothing_matches {
         // One --test_filter goes to every target, and most will have no match.
         Some(failure) if bazel.filter.is_some() && args.selection.filter.is_empty() => {
             terminal.note(&failure.message)
         }
+        Some(failure) if args.selection.choosing.allow_no_tests => terminal.note(&failure.message),
         Some(failure) => return Err(failure),
-        None if plan.jobs.is_empty() => terminal.note("this shard holds no case"),
+        None if plan.jobs.is_empty() && plan.summary.is_none() => {
+            terminal.note("this shard holds no case")
+        }
         None => {}
     }
     for pattern in &plan.unmatched {
@@ -215,7 +233,11 @@ async fn run_chosen(
 
 /// One shard may well hold nothing but scenarios that are only built.
 fn given_part(args: &RunArgs) -> bool {
-    args.selection.shard.is_some() || args.scenarios.allow_unsupported
+    let selection = &args.selection;
+    selection.shard.is_some()
+        || selection.following.plan.is_some()
+        || !selection.choosing.changed_since.is_empty()
+        || args.scenarios.allow_unsupported
 }
 
 fn options(args: &RunArgs, bazel: &Bazel, so_far: Options) -> Result<Options, Failure> {
@@ -291,36 +313,11 @@ fn shaping_options(is_under_bazel: bool, names_its_scenario: bool) -> Vec<String
         ]);
     }
     dropped.extend(names_its_scenario.then_some("scenario"));
-    let command = Cli::command();
-    let (Some(definition), Ok(matches)) = (
-        command.find_subcommand("run"),
-        command.clone().try_get_matches(),
-    ) else {
-        return Vec::new();
-    };
-    let Some((_, given)) = matches.subcommand() else {
-        return Vec::new();
-    };
-    let mut options = Vec::new();
-    for option in definition.get_arguments() {
-        let id = option.get_id().as_str();
-        let Some(name) = option.get_long().filter(|_| {
-            !dropped.contains(&id) && given.value_source(id) == Some(ValueSource::CommandLine)
-        }) else {
-            continue;
-        };
-        match option.get_action().takes_values() {
-            true => options.extend(
-                given
-                    .get_raw(id)
-                    .into_iter()
-                    .flatten()
-                    .map(|value| format!("--{name}={}", value.display())),
-            ),
-            false => options.push(format!("--{name}")),
-        }
-    }
-    options
+    typed::options(|id| {
+        ![&dropped, &choosing::OPTIONS[..], &following::OPTIONS]
+            .iter()
+            .any(|ids| ids.contains(&id))
+    })
 }
 
 /// The judge has to know which cases were asked for.

@@ -7,13 +7,19 @@ use clap::Args;
 use tempfile::TempDir;
 
 use super::bazel::Bazel;
+use super::choosing::{self, Choosing, Earlier};
+use super::following::{self, Following};
+use super::typed;
 use crate::inputs::{self, Choice, Inputs};
-use crate::plan::{self, FailedBefore, Filter, Plan, Request, Shard};
+use crate::plan::draft::{Capacity, Jobs, draft};
+use crate::plan::file::Source;
+use crate::plan::{self, FailedBefore, Filter, Job, Plan, PlanFile, Request, Shard};
 use crate::record::Failure;
 use crate::report::terminal::Terminal;
 use crate::run::whole_job;
+use crate::text::shell_line;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Images {
     /// Zephyr build directories, twister-out directories, bundles, test executables or firmware files
     #[arg(value_name = "PATH")]
@@ -42,6 +48,16 @@ pub struct Selection {
     /// Only part I of N, counting from 1
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub choosing: Choosing,
+    #[command(flatten)]
+    pub following: Following,
+}
+
+/// What is read before any result is written, since that may be in the same place.
+pub struct Prepared {
+    pub plan: Option<PlanFile>,
+    pub earlier: Earlier,
 }
 
 fn signature(text: &str) -> Result<String, &'static str> {
@@ -63,6 +79,15 @@ impl Images {
             return Err(Failure::usage(
                 "no PATH was given\nhint: give a build directory, a twister-out, a bundle or a test executable",
             ));
+        }
+        if let Some(pattern) = paths
+            .iter()
+            .find(|path| path.to_string_lossy().starts_with("//") && !path.exists())
+        {
+            return Err(Failure::usage(format!(
+                "{} is a Bazel target, not an image\nhint: use `bazel test`, or `ztest-runner plan` and then `run --plan`",
+                pattern.display()
+            )));
         }
         let mut inputs = inputs::load(
             paths,
@@ -89,62 +114,113 @@ pub struct Circumstances<'a> {
     pub names_a_board: bool,
 }
 
-impl Selection {
-    pub fn is_narrowed(&self) -> bool {
-        self.shard.is_some()
-            || [&self.filter, &self.images.scenario, &self.images.platform]
-                .iter()
-                .any(|values| !values.is_empty())
-    }
+/// From the values of `--filter`, else from Bazel's.
+pub fn parse_filter(values: &[String], bazel: Option<&Bazel>) -> Result<Option<Filter>, Failure> {
+    let text = (!values.is_empty())
+        .then(|| values.join(","))
+        .or(bazel.and_then(|bazel| bazel.filter.clone()));
+    text.map(|text| text.parse())
+        .transpose()
+        .map_err(Failure::usage)
+}
 
-    /// The directories hold unpacked bundles.
-    pub async fn plan(
+impl Images {
+    /// Each with all of its cases. The directories hold unpacked bundles.
+    pub async fn jobs(
         &self,
         given: &Circumstances<'_>,
+        needs_cases: bool,
         terminal: &Terminal,
-    ) -> Result<(Plan, Vec<TempDir>), Failure> {
-        let text = (!self.filter.is_empty())
-            .then(|| self.filter.join(","))
-            .or(given.bazel.and_then(|bazel| bazel.filter.clone()));
-        let filter: Option<Filter> = text
-            .map(|text| text.parse())
-            .transpose()
-            .map_err(Failure::usage)?;
-        let shard = self
-            .shard
-            .or(given.bazel.map_or(Ok(None), |_| Bazel::shard())?);
+    ) -> Result<(Vec<Job>, Vec<TempDir>), Failure> {
         let Inputs {
             mut images,
             unpacked,
             ..
-        } = self.images.load(given.failed_before, terminal)?;
+        } = self.load(given.failed_before, terminal)?;
         if let ([image], Some(label)) = (
             images.as_mut_slice(),
             given.bazel.and_then(|bazel| bazel.label.as_ref()),
         ) {
             image.scenario.clone_from(label);
         }
-        let mut jobs = Vec::new();
+        let (mut jobs, list_with) = (Vec::new(), given.program_arguments.filter(|_| needs_cases));
         for image in images {
-            jobs.push(
-                whole_job(
-                    image,
-                    given.program_arguments.filter(|_| filter.is_some()),
-                    given.names_a_board,
-                )
-                .await,
-            );
+            jobs.push(whole_job(image, list_with, given.names_a_board).await);
         }
-        Ok((
-            plan::plan(
-                jobs,
-                &Request {
-                    filter: filter.as_ref(),
-                    failed_before: given.failed_before,
-                    shard,
-                },
-            ),
-            unpacked,
-        ))
+        Ok((jobs, unpacked))
+    }
+}
+
+impl Selection {
+    pub fn is_narrowed(&self) -> bool {
+        self.shard.is_some()
+            || self.choosing.narrows()
+            || [&self.filter, &self.images.scenario, &self.images.platform]
+                .iter()
+                .any(|values| !values.is_empty())
+    }
+
+    pub fn prepare(&self) -> Result<Prepared, Failure> {
+        Ok(Prepared {
+            plan: self.following.read()?,
+            earlier: self.choosing.read_earlier()?,
+        })
+    }
+
+    /// What no result may overwrite.
+    pub fn inputs(&self, prepared: Option<&Prepared>) -> Vec<PathBuf> {
+        let planned = match prepared
+            .and_then(|prepared| prepared.plan.as_ref())
+            .map(|plan| &plan.source)
+        {
+            Some(Source::Images { paths, .. }) => &paths[..],
+            _ => &[],
+        };
+        let own = self
+            .images
+            .paths
+            .iter()
+            .chain(planned)
+            .chain(&self.following.plan);
+        own.chain(self.choosing.paths()).cloned().collect()
+    }
+
+    /// The directories hold unpacked bundles.
+    pub async fn plan(
+        &self,
+        prepared: &Prepared,
+        given: &Circumstances<'_>,
+        terminal: &Terminal,
+    ) -> Result<(Plan, Vec<TempDir>), Failure> {
+        if let Some(plan) = &prepared.plan {
+            return following::images_of_job(self, plan, given, terminal).await;
+        }
+        let filter = parse_filter(&self.filter, given.bazel)?;
+        let request = Request {
+            filter: filter.as_ref(),
+            failed_before: given.failed_before,
+            shard: (self.shard).or(given.bazel.map_or(Ok(None), |_| Bazel::shard())?),
+        };
+        let (jobs, unpacked) = self.images.jobs(given, filter.is_some(), terminal).await?;
+        if !self.choosing.narrows() && self.choosing.timings.is_empty() {
+            return Ok((plan::plan(jobs, &request), unpacked));
+        }
+        let (candidates, notes) =
+            (self.choosing).among_images(&jobs, request.filter, &prepared.earlier, &self.images)?;
+        let one_job = Capacity {
+            jobs: Jobs::Exactly(1),
+            cores: 1,
+            may_split_images: false,
+        };
+        let mut chosen = draft(&candidates, &prepared.earlier.timings, &one_job);
+        chosen.notes.splice(..0, notes);
+        chosen.asked = shell_line(typed::options(|id| {
+            ["filter", "shard"].contains(&id) || choosing::OPTIONS.contains(&id)
+        }));
+        // The shards are cut first and by name, so that jobs which choose differently still share no case.
+        let mut plan = plan::plan(jobs, &request);
+        plan.jobs = chosen.narrow(plan.jobs);
+        plan.summary = Some(chosen.summary([]));
+        Ok((plan, unpacked))
     }
 }

@@ -3,6 +3,7 @@
 mod config;
 mod domains;
 mod elf;
+mod fingerprint;
 mod memory;
 mod scenario;
 mod sources;

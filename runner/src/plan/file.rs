@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
+use super::ci::plain_name;
 use crate::catalog::Catalog;
 use crate::record::{Failure, seconds};
 
@@ -35,6 +37,9 @@ pub enum Source {
     },
     Bazel {
         patterns: Vec<String>,
+        /// `--platforms` and `--config`.
+        #[serde(default)]
+        options: Vec<String>,
     },
 }
 
@@ -42,6 +47,7 @@ impl Default for Source {
     fn default() -> Self {
         Self::Bazel {
             patterns: Vec::new(),
+            options: Vec::new(),
         }
     }
 }
@@ -88,13 +94,17 @@ pub struct Part {
     pub estimate: Duration,
 }
 
+pub fn title(board: &str, name: &str) -> String {
+    match board {
+        "" => name.to_owned(),
+        board => format!("{name} on {board}"),
+    }
+}
+
 impl PlannedTest {
     /// For people.
     pub fn title(&self) -> String {
-        match self.board.as_str() {
-            "" => self.name.clone(),
-            board => format!("{} on {board}", self.name),
-        }
+        title(&self.board, &self.name)
     }
 }
 
@@ -110,7 +120,21 @@ impl PlanFile {
         }
     }
 
+    /// An identifier for a plan that is given none: another split has another.
+    pub fn digest(&self) -> String {
+        let content = serde_json::to_vec(&(&self.tests, &self.jobs)).expect("it has no paths");
+        // A letter comes first, so that nothing takes it for a number.
+        format!("p{:.11x}", Sha256::digest(content))
+    }
+
     fn damage(&self) -> Option<String> {
+        let benches = self.jobs.iter().flat_map(|job| &job.bench);
+        if let Some(name) = benches
+            .chain([&self.id])
+            .find(|name| plain_name(name).is_err())
+        {
+            return Some(format!("{name:?} is no identifier"));
+        }
         let mut is_in_a_job = vec![false; self.tests.len()];
         for part in self.parts() {
             match is_in_a_job.get_mut(part.test) {

@@ -1,8 +1,9 @@
 //! `--filter`: which cases were asked for.
 
+use std::collections::HashSet;
 use std::str::FromStr;
 
-use super::Wildcard;
+use super::patterns::{CaseName, Patterns, without_values};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum FilterError {
@@ -17,82 +18,8 @@ pub enum FilterError {
 #[derive(Clone, Debug)]
 pub struct Filter {
     text: String,
-    included: Vec<Pattern>,
-    excluded: Vec<Pattern>,
-}
-
-#[derive(Clone, Copy)]
-pub struct CaseName<'a> {
-    pub scenario: &'a str,
-    pub suite: &'a str,
-    pub case: &'a str,
-}
-
-#[derive(Clone, Debug)]
-struct Pattern {
-    text: String,
-    form: Form,
-}
-
-#[derive(Clone, Debug)]
-enum Form {
-    /// `suite::case`
-    Exact(Wildcard, Wildcard),
-    /// A suite, or a scenario without a dot.
-    Word(Wildcard),
-    /// `suite.case`, a scenario, or one of twister's identifiers, which lack the `test_`.
-    Dotted(Wildcard),
-}
-
-impl Pattern {
-    fn parse(text: &str) -> Option<Self> {
-        let name = |text: &str| {
-            let is_allowed = |c: char| c.is_alphanumeric() || "_-$*.+".contains(c);
-            (text.split('.').all(|part| !part.is_empty()) && text.chars().all(is_allowed))
-                .then(|| Wildcard::new(text))
-        };
-        let form = match text.split_once("::") {
-            Some((suite, case)) => Form::Exact(name(suite)?, name(case)?),
-            None if text.contains('.') => Form::Dotted(name(text)?),
-            None => Form::Word(name(text)?),
-        };
-        Some(Self {
-            text: text.to_owned(),
-            form,
-        })
-    }
-
-    fn matches(&self, name: &CaseName) -> bool {
-        let CaseName {
-            scenario,
-            suite,
-            case,
-        } = *name;
-        match &self.form {
-            Form::Exact(suites, cases) => suites.matches(suite) && cases.matches(case),
-            Form::Word(word) => word.matches(suite) || self.text == scenario,
-            // A star could match any scenario's name, so only whole names are taken for twister's.
-            Form::Dotted(dotted) if self.text.contains('*') => {
-                dotted.matches(&format!("{suite}.{case}"))
-                    || self.text.strip_suffix(".*") == Some(scenario)
-            }
-            Form::Dotted(_) => {
-                let after = |text: &'_ str, part: &str| {
-                    Some(text.strip_prefix(part)?.strip_prefix('.')?.to_owned())
-                };
-                let is_case = |text: Option<String>| {
-                    text.is_some_and(|text| {
-                        text == case || case.strip_prefix("test_") == Some(&text)
-                    })
-                };
-                let in_scenario = after(&self.text, scenario);
-                self.text == scenario
-                    || is_case(after(&self.text, suite))
-                    || is_case(in_scenario.as_ref().and_then(|rest| after(rest, suite)))
-                    || is_case(in_scenario)
-            }
-        }
-    }
+    included: Patterns,
+    excluded: Patterns,
 }
 
 impl FromStr for Filter {
@@ -101,8 +28,8 @@ impl FromStr for Filter {
     fn from_str(text: &str) -> Result<Self, FilterError> {
         let mut filter = Self {
             text: text.to_owned(),
-            included: Vec::new(),
-            excluded: Vec::new(),
+            included: Patterns::default(),
+            excluded: Patterns::default(),
         };
         for part in without_values(text)
             .split([',', '\n'])
@@ -113,7 +40,8 @@ impl FromStr for Filter {
                 Some(pattern) => (&mut filter.excluded, pattern),
                 None => (&mut filter.included, part),
             };
-            list.push(Pattern::parse(pattern).ok_or(FilterError::Malformed(part.to_owned()))?);
+            list.add(pattern)
+                .ok_or(FilterError::Malformed(part.to_owned()))?;
         }
         if filter.included.is_empty() && filter.excluded.is_empty() {
             Err(FilterError::Empty)
@@ -123,33 +51,23 @@ impl FromStr for Filter {
     }
 }
 
-/// A parameterised case is chosen through its parent, and its `[value]` may hold any text.
-fn without_values(text: &str) -> String {
-    let mut parts = text.split('[');
-    let first = parts.next().unwrap_or("").to_owned();
-    parts.fold(first, |kept, part| match part.rsplit_once(']') {
-        Some((_, after)) => kept + after,
-        None => kept + "[" + part,
-    })
-}
-
 impl Filter {
     pub fn text(&self) -> &str {
         &self.text
     }
 
     pub fn matches(&self, name: &CaseName) -> bool {
-        let any = |patterns: &[Pattern]| patterns.iter().any(|pattern| pattern.matches(name));
+        let any = |patterns: &Patterns| !patterns.matching(name).is_empty();
         (self.included.is_empty() || any(&self.included)) && !any(&self.excluded)
     }
 
     /// The patterns that ask for none of `cases`.
     pub fn unmatched(&self, cases: &[CaseName]) -> Vec<&str> {
-        let is_unmatched = |pattern: &&Pattern| !cases.iter().any(|name| pattern.matches(name));
-        self.included
-            .iter()
-            .filter(is_unmatched)
-            .map(|pattern| pattern.text.as_str())
+        let matching = cases.iter().flat_map(|name| self.included.matching(name));
+        let matched: HashSet<_> = matching.collect();
+        let texts = self.included.texts().enumerate();
+        texts
+            .filter_map(|(at, text)| (!matched.contains(&at)).then_some(text))
             .collect()
     }
 }

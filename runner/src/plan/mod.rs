@@ -1,11 +1,25 @@
 //! Which cases of which images this run covers.
 
+pub(crate) mod bazel;
+pub(crate) mod benches;
+pub mod candidate;
+pub(crate) mod ci;
+pub mod draft;
+mod estimate;
 mod failed_before;
 pub mod file;
 mod filter;
+mod follow;
+pub mod history;
+pub(crate) mod image_selectors;
 mod names;
+pub(crate) mod passed_before;
+mod patterns;
 mod quarantine;
+pub(crate) mod selectors;
 mod shard;
+mod split;
+mod summary;
 mod tally;
 mod wildcard;
 
@@ -13,8 +27,9 @@ use std::sync::Arc;
 
 pub use self::failed_before::FailedBefore;
 pub use self::file::PlanFile;
-pub use self::filter::{CaseName, Filter};
+pub use self::filter::Filter;
 pub use self::names::ResultName;
+use self::patterns::CaseName;
 pub use self::quarantine::Quarantine;
 pub use self::shard::Shard;
 pub use self::tally::{Missing, Tally};
@@ -50,6 +65,7 @@ pub struct Request<'a> {
     pub shard: Option<Shard>,
 }
 
+#[derive(Default)]
 pub struct Plan {
     pub jobs: Vec<Job>,
     /// Patterns of the filter that match no case in any shard.
@@ -58,6 +74,8 @@ pub struct Plan {
     pub nothing_matches: Option<Failure>,
     /// In every shard.
     pub is_all_build_only: bool,
+    /// Where tests were chosen or estimated, what is to be said first.
+    pub summary: Option<String>,
 }
 
 impl Job {
@@ -195,6 +213,7 @@ pub fn plan(mut jobs: Vec<Job>, request: &Request) -> Plan {
         jobs: jobs.into_iter().filter_map(narrow).collect(),
         unmatched,
         nothing_matches,
+        summary: None,
     }
 }
 

@@ -45,7 +45,10 @@ impl TestIndex {
     /// A Bazel target is planned without the board that its results name.
     fn get(&self, name: &str) -> Option<usize> {
         let label = || {
-            let start = name.find('@').or(name.find("//"))?;
+            let repository = name.find(".@").map(|dot| dot + 1);
+            let start = repository
+                .or(name.starts_with('@').then_some(0))
+                .or(name.find("//"))?;
             self.by_dotted_name.get(plain_label(&name[start..]))
         };
         self.by_dotted_name.get(name).or_else(label).copied()

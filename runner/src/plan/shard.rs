@@ -1,6 +1,9 @@
 //! `--shard`: one of several equal parts of the sorted cases.
 
+use std::fmt;
 use std::str::FromStr;
+
+use crate::record::Failure;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
@@ -20,9 +23,44 @@ impl Shard {
             .ok_or(ShardError)
     }
 
+    /// From the variables of a parallel job on Buildkite or GitLab.
+    pub fn of_ci() -> Result<Option<Self>, Failure> {
+        let services = [
+            ("BUILDKITE_PARALLEL_JOB", "BUILDKITE_PARALLEL_JOB_COUNT", 0),
+            ("CI_NODE_INDEX", "CI_NODE_TOTAL", 1),
+        ];
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let Some((index, count, first)) = services
+            .into_iter()
+            .find(|(index, ..)| variable(*index).is_some())
+        else {
+            return Ok(None);
+        };
+        let number = |name| variable(name)?.trim().parse::<u32>().ok();
+        let shard = || Self::new(number(index)?.checked_add(1 - first)?, number(count)?).ok();
+        shard().map(Some).ok_or(Failure::usage(format!(
+            "{index}, which counts from {first}, and {count} do not name a job\nhint: give --shard I/N"
+        )))
+    }
+
+    pub fn count(self) -> usize {
+        self.count as usize
+    }
+
+    /// Counting from 0.
+    pub fn position(self) -> usize {
+        self.number as usize - 1
+    }
+
     /// Neighbours stay together, so that a shard needs few images and few setups.
     pub fn holds(self, position: usize, total: usize) -> bool {
         position as u64 * u64::from(self.count) / total as u64 == u64::from(self.number - 1)
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
+        write!(to, "{}/{}", self.number, self.count)
     }
 }
 

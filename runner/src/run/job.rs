@@ -12,6 +12,7 @@ use super::stop::Reason;
 use super::tap::Tap;
 use super::{Context, admission, board, emulator, program};
 use crate::bench::board::Board;
+use crate::catalog::Catalog;
 use crate::debug::Selector;
 use crate::image::Image;
 use crate::plan::{Job, Venue};
@@ -85,7 +86,7 @@ pub async fn run_job(number: usize, job: &Job, context: &Context, slots: &Slots)
     let image = &job.image;
     let boards = match admission::refusal(job, context) {
         Some(status) => Err(status),
-        None if job.venue == Venue::Board => board::suitable_boards(image, context)
+        None if job.venue == Venue::Board => board::suitable_boards(image, &context.bench)
             .await
             .map_err(Status::Failed),
         None => Ok(Vec::new()),
@@ -95,11 +96,15 @@ pub async fn run_job(number: usize, job: &Job, context: &Context, slots: &Slots)
         _ => slots.for_program(context.options.jobs).await,
     };
 
+    // Before it runs, since it may be built again meanwhile.
+    let fingerprint = (context.options.out_dir.as_ref()).and_then(|_| image.fingerprint().ok()?);
     let started = Instant::now();
     let mut result = ImageResult {
         board: image.board().to_owned(),
         scenario: image.scenario.clone(),
         path: image.path.display().to_string(),
+        fingerprint,
+        is_partial: job.cases().map(Catalog::len) != image.cases.as_deref().map(Catalog::len),
         started: Some(humantime::format_rfc3339_millis(SystemTime::now()).to_string()),
         ..ImageResult::default()
     };

@@ -21,6 +21,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+pub use self::board::suitable_boards;
 use self::coverage::Coverage;
 use self::job::run_job;
 pub use self::job::whole_job;
@@ -181,7 +182,7 @@ fn as_one_case(name: &str, cases: Vec<CaseResult>) -> CaseResult {
     }
 }
 
-/// The results are in the order of `jobs`.
+/// Starts them in their order, and gives the results by board and scenario.
 pub async fn run_jobs(jobs: Vec<Job>, context: Context) -> Vec<ImageResult> {
     context.terminal.expect_images(jobs.len());
     let shared = Rc::new((context, Slots::default()));
@@ -192,13 +193,14 @@ pub async fn run_jobs(jobs: Vec<Job>, context: Context) -> Vec<ImageResult> {
         )
     };
     let running: Vec<_> = jobs.into_iter().enumerate().map(start).collect();
-    let mut results = Vec::new();
+    let mut results: Vec<ImageResult> = Vec::new();
     for job in running {
         results.push(
             job.await
                 .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())),
         );
     }
+    results.sort_by(|a, b| (&a.board, &a.scenario).cmp(&(&b.board, &b.scenario)));
     results
 }
 

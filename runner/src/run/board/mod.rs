@@ -12,6 +12,7 @@ use self::choices::choices;
 use self::job::{Job, Outcome, failures};
 use super::Context;
 use super::tap::Tap;
+use crate::bench::Bench;
 use crate::bench::board::Board;
 use crate::debug::Selector;
 use crate::image::{Domain, Image};
@@ -22,9 +23,8 @@ const MAX_ATTEMPTS: usize = 3;
 /// A wait for a board counts once it has taken one part in this many of Bazel's time.
 const NOTABLE_WAIT: u32 = 10;
 
-pub async fn suitable_boards(image: &Image, context: &Context) -> Result<Vec<Board>, Failure> {
-    context
-        .bench
+pub async fn suitable_boards(image: &Image, bench: &Bench) -> Result<Vec<Board>, Failure> {
+    bench
         .suitable(
             image.board(),
             image.settings.fixtures().map(str::to_owned).collect(),

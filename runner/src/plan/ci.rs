@@ -1,0 +1,145 @@
+//! A plan in the terms of CI services: GitHub's matrix, and Buildkite's steps.
+
+use std::fs::File;
+use std::path::Path;
+
+use regex::{Captures, Regex};
+use serde_json::json;
+
+use super::file::{PlanFile, PlannedJob};
+use super::selectors::read_text;
+use crate::record::Failure;
+
+const MAX_GITHUB_JOBS: usize = 256;
+const MAX_TEMPLATE_MIB: u64 = 1;
+
+/// Safe in a shell, in YAML and in an artifact's name.
+pub fn plain_name(text: &str) -> Result<String, &'static str> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    (text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text.len() <= 128
+        && text.chars().all(is_plain))
+    .then(|| text.to_owned())
+    .ok_or("give up to 128 letters, digits, dots, `_` and `-`, beginning with a letter or a digit")
+}
+
+impl PlanFile {
+    /// Those that have something to do, with their numbers.
+    fn busy_jobs(&self) -> impl Iterator<Item = (usize, &PlannedJob)> {
+        (1..)
+            .zip(&self.jobs)
+            .filter(|(_, job)| !job.parts.is_empty())
+    }
+
+    /// Lines for `$GITHUB_OUTPUT`.
+    pub fn github_outputs(&self) -> Result<String, Failure> {
+        let entry = |(number, job): (usize, &PlannedJob)| {
+            let mut entry =
+                json!({"job": number, "shard": format!("{number}/{}", self.jobs.len())});
+            if let Some(bench) = &job.bench {
+                entry["bench"] = json!(bench);
+            }
+            entry
+        };
+        let entries = Vec::from_iter(self.busy_jobs().map(entry));
+        if entries.len() > MAX_GITHUB_JOBS {
+            return Err(Failure::usage(format!(
+                "the plan has {} jobs, and GitHub takes {MAX_GITHUB_JOBS} in a matrix",
+                entries.len()
+            )));
+        }
+        Ok(format!(
+            "plan_id={}\njobs={}\nmatrix={}\n",
+            self.id,
+            entries.len(),
+            json!({"include": entries})
+        ))
+    }
+}
+
+pub struct BuildkiteTemplate {
+    text: String,
+    placeholder: Regex,
+}
+
+impl BuildkiteTemplate {
+    pub fn read(path: &Path, is_for_benches: bool) -> Result<Self, Failure> {
+        let refuse = |why: String| Failure::usage(format!("the template {} {why}", path.display()));
+        let template = Self {
+            text: (File::open(path).and_then(|file| read_text(file, MAX_TEMPLATE_MIB)))
+                .map_err(|error| refuse(format!("cannot be read: {error}")))?
+                .replace("\r\n", "\n"),
+            placeholder: Regex::new(r"(?m)(: +)?\{\{ *([\w-]+) *\}\}( *(?: #.*)?$)?")
+                .expect("a valid pattern"),
+        };
+        let needed = if is_for_benches {
+            "bench"
+        } else {
+            "parallelism"
+        };
+        let lines = template
+            .text
+            .lines()
+            .filter(|line| !line.trim_start().starts_with('#'));
+        let found = lines.flat_map(|line| template.placeholder.captures_iter(line));
+        let names = Vec::from_iter(found.filter_map(|found| Some(found.get(2)?.as_str())));
+        // {{matrix}} is Buildkite's own.
+        match names
+            .iter()
+            .find(|name| ![needed, "plan_id", "matrix"].contains(name))
+        {
+            Some(name) => Err(refuse(format!(
+                "has {{{{{name}}}}}, but only {{{{{needed}}}}} and {{{{plan_id}}}} are filled in"
+            ))),
+            None if !names.contains(&needed) => Err(refuse(format!("has no {{{{{needed}}}}}"))),
+            None => Ok(template),
+        }
+    }
+
+    /// A pipeline to upload. For benches, the template's steps are repeated for each.
+    pub fn filled(&self, plan: &PlanFile) -> String {
+        let mut benches = plan
+            .busy_jobs()
+            .map(|(_, job)| job.bench.as_deref())
+            .peekable();
+        match benches.peek() {
+            None => "steps: []\n".to_owned(),
+            Some(None) => self.fill(&self.text, plan, ""),
+            Some(Some(_)) => {
+                let steps = Regex::new(
+                    r"(?m)^(?:steps:.*\n((?:[ #-].*\n?|\n)*)|((?:-[ \n].*\n?)(?:[ #-].*\n?|\n)*))",
+                )
+                .expect("a valid pattern");
+                let found = steps
+                    .captures(&self.text)
+                    .and_then(|found| found.get(1).or(found.get(2)));
+                let steps = found.map_or(0..self.text.len(), |steps| steps.range());
+                let each = benches.flatten().map(|bench| {
+                    self.fill(self.text[steps.clone()].trim_end(), plan, bench) + "\n"
+                });
+                let [before, after] = [&self.text[..steps.start], &self.text[steps.end..]]
+                    .map(|text| self.fill(text, plan, ""));
+                before + &String::from_iter(each) + &after
+            }
+        }
+    }
+
+    fn fill(&self, text: &str, plan: &PlanFile, bench: &str) -> String {
+        let fill = |found: &Captures| {
+            let [before, after] = [1, 3].map(|at| found.get(at).map(|part| part.as_str()));
+            // Alone and bare, a name such as 007 would be a number.
+            let as_text = |name: &str| match before.and(after) {
+                Some(_) => json!(name).to_string(),
+                None => name.to_owned(),
+            };
+            let value = match &found[2] {
+                "parallelism" => plan.jobs.len().to_string(),
+                "plan_id" => as_text(&plan.id),
+                "bench" => as_text(bench),
+                _ => return found[0].to_owned(),
+            };
+            format!("{}{value}{}", before.unwrap_or(""), after.unwrap_or(""))
+        };
+        self.placeholder.replace_all(text, fill).into_owned()
+    }
+}
