@@ -44,6 +44,10 @@ pub enum Command {
     /// Look after the boards of this host
     #[command(subcommand)]
     Bench(BenchCommand),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a directory
+    Man { dir: PathBuf },
     #[command(name = probe::SUBCOMMAND, hide = true)]
     ProbeWorker { request: String },
 }

@@ -8,6 +8,7 @@ mod choosing;
 mod following;
 mod hardware_args;
 mod list;
+mod manual;
 mod plan;
 mod replay;
 mod report;
@@ -85,6 +86,11 @@ async fn dispatch() -> u8 {
             .map_or_else(report, |()| 0),
         Command::Bundle(args) => bundle::bundle(&args, &terminal).map_or_else(report, |()| 0),
         Command::Bench(command) => bench::run(command, &terminal).await.unwrap_or_else(report),
+        Command::Completions { shell } => {
+            manual::completions(shell, &terminal);
+            0
+        }
+        Command::Man { dir } => manual::write_pages(&dir).map_or_else(report, |()| 0),
         Command::ProbeWorker { request } => crate::bench::probe::worker::serve(&request),
     }
 }

@@ -19,9 +19,18 @@ pub fn median(mut times: Vec<Duration>) -> Duration {
     times[times.len() / 2]
 }
 
-/// The two take turns, so that the machine's load falls on both alike.
 pub fn compare(name: &str, rounds: usize, floor: &mut Command, runner: &mut Command) {
-    let (floors, runs): (Vec<_>, Vec<_>) = (0..rounds).map(|_| (time(floor), time(runner))).unzip();
+    compare_times(name, rounds, || time(floor), || time(runner));
+}
+
+/// The two take turns, so that the machine's load falls on both alike.
+pub fn compare_times(
+    name: &str,
+    rounds: usize,
+    mut floor: impl FnMut() -> Duration,
+    mut runner: impl FnMut() -> Duration,
+) {
+    let (floors, runs): (Vec<_>, Vec<_>) = (0..rounds).map(|_| (floor(), runner())).unzip();
     let [floor, run] = [floors, runs].map(|times| median(times).as_secs_f64() * 1e3);
     println!(
         "| {name} | {floor:.1} ms | {run:.1} ms | {:.1} ms | {:.2} |",
