@@ -1,28 +1,19 @@
 //! Reads JSON files: twister's lists, and our own records and manifests.
 
-use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::BufReader;
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytes;
 use serde::de::DeserializeOwned;
 
+use crate::file::JSON;
 use crate::record::Failure;
 
-const MAX_BYTES: u64 = 1 << 30;
-
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Failure> {
-    let parse = || {
-        let file = File::open(path)?;
-        if file.metadata()?.len() > MAX_BYTES {
-            return Err(io::Error::other(
-                "it is larger than 1 GiB, the limit for a JSON file",
-            ));
-        }
-        Ok(serde_json::from_reader(BufReader::new(
-            encoding_rs_io::DecodeReaderBytes::new(file),
-        ))?)
-    };
-    parse().map_err(|error| Failure::usage(format!("cannot read {}: {error}", path.display())))
+    Ok(JSON.open(path, |file| {
+        let text = BufReader::new(DecodeReaderBytes::new(file));
+        Ok(serde_json::from_reader(text)?)
+    })?)
 }
 
 /// For a file of ours, which a later release may have written.

@@ -9,6 +9,7 @@ mod bench;
 pub mod catalog;
 pub mod cli;
 mod debug;
+mod file;
 mod image;
 mod inputs;
 mod json;

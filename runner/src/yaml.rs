@@ -1,25 +1,22 @@
 //! Reads the YAML files that people and Zephyr's build write.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytes;
 use serde::de::DeserializeOwned;
 use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter};
 
+use crate::file::{ReadError, YAML};
 use crate::record::Failure;
 use crate::text::{printable, shortened};
 
-const MAX_BYTES: u64 = 4 << 20;
 const MAX_QUOTED: usize = 100;
 
 #[derive(Debug, thiserror::Error)]
 pub enum YamlError {
-    #[error("cannot read {path}: {source}")]
-    Unreadable { path: PathBuf, source: io::Error },
-    #[error("{0} is larger than 4 MiB, the limit for a YAML file")]
-    TooLarge(PathBuf),
+    #[error(transparent)]
+    Unreadable(#[from] ReadError),
     #[error("{path}:{line}: {cause}")]
     Invalid {
         path: PathBuf,
@@ -35,22 +32,19 @@ impl From<YamlError> for Failure {
 }
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T, YamlError> {
+    parse(&text_of(path)?, path)
+}
+
+pub fn text_of(path: &Path) -> Result<String, ReadError> {
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| {
-            DecodeReaderBytes::new(file)
-                .take(MAX_BYTES + 1)
-                .read_to_end(&mut bytes)
-        })
-        .map_err(|source| YamlError::Unreadable {
-            path: path.to_owned(),
-            source,
-        })?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(YamlError::TooLarge(path.to_owned()));
-    }
-    let text = String::from_utf8_lossy(&bytes);
-    serde_saphyr::from_str(&text).map_err(|error| {
+    YAML.open(path, |file| {
+        DecodeReaderBytes::new(file).read_to_end(&mut bytes)
+    })?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+pub fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, YamlError> {
+    serde_saphyr::from_str(text).map_err(|error| {
         let line = error.location().map_or(1, |at| at.line());
         let written = text
             .lines()

@@ -1,8 +1,5 @@
 //! `replay`.
 
-use std::fs::File;
-use std::io::{self, Read};
-
 use super::args::ReplayArgs;
 use crate::image::Image;
 use crate::judge::{Ending, Exit};
@@ -12,18 +9,15 @@ use crate::target::saved::SavedConsole;
 
 pub async fn replay(args: &ReplayArgs, mut context: Context) -> Result<Vec<ImageResult>, Failure> {
     let path = args.log.display().to_string();
-    let (name, log): (_, Box<dyn Read + Send>) = if path == "-" {
-        ("stdin".into(), Box::new(io::stdin()))
+    let name = if path == "-" {
+        "stdin".into()
     } else {
-        let file = File::open(&args.log).map_err(|error| {
+        args.log.metadata().map_err(|error| {
             Failure::usage(format!(
                 "cannot read {path}: {error}\nhint: give a saved console, or - for standard input"
             ))
         })?;
-        (
-            args.log.file_name().unwrap_or_default().to_string_lossy(),
-            Box::new(file),
-        )
+        args.log.file_name().unwrap_or_default().to_string_lossy()
     };
     let image = args.elf.as_deref().map(Image::load).transpose()?;
     let ending = args.exit_code.map_or(Ending::Stopped, |status| {
@@ -32,7 +26,7 @@ pub async fn replay(args: &ReplayArgs, mut context: Context) -> Result<Vec<Image
     context.options.judging = args.judging.expectations();
     context.options.source_root.clone_from(&args.source_root);
     let board = image.as_ref().map_or("", Image::board).to_owned();
-    let log = SavedConsole::new(&path, log, ending);
+    let log = SavedConsole::open(&args.log, ending);
     let result = ImageResult {
         board,
         scenario: name.into_owned(),

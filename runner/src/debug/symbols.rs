@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use object::{Object, SymbolMap, SymbolMapName};
 
 use super::dwarf::{DebugInfo, with_debug_info};
+use crate::file::IMAGE;
 use crate::image::Image;
 
 pub struct Symbols<'a, 'file> {
@@ -43,7 +44,7 @@ impl Symbols<'_, '_> {
     /// None for an image without readable debug information.
     pub fn with<T>(image: &Image, read: impl FnOnce(&Symbols) -> T) -> Option<T> {
         let zephyr_function = image.elf.as_ref()?.zephyr_function;
-        let bytes = std::fs::read(&image.file).ok()?;
+        let bytes = IMAGE.map(&image.file).ok()?;
         let file = object::File::parse(&*bytes).ok()?;
         with_debug_info(&file, |debug_info| {
             let zephyr_base = zephyr_function.and_then(|address| {

@@ -1,8 +1,9 @@
 //! The few Kconfig options that matter when an image runs.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
+
+use crate::file::{BUILD_FILE, ReadError, if_present};
 
 /// Keeping all of a build's options would cost 50 kB an image.
 const KEPT: &[&str] = &[
@@ -43,8 +44,9 @@ impl Config {
         }
     }
 
-    pub fn add_build(&mut self, build_dir: &Path) {
-        let bytes = fs::read(build_dir.join("zephyr/.config")).unwrap_or_default();
+    pub fn add_build(&mut self, build_dir: &Path) -> Result<(), ReadError> {
+        let path = build_dir.join("zephyr/.config");
+        let bytes = if_present(BUILD_FILE.read(&path))?.unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         for (name, value) in text
             .lines()
@@ -54,6 +56,7 @@ impl Config {
                 self.set(name, value.trim().trim_matches('"'));
             }
         }
+        Ok(())
     }
 
     /// Empty for an option that is known only from its ELF symbol.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::{Config, Image};
+use crate::file::{IMAGE, if_present};
 use crate::record::Failure;
 use crate::yaml::{self, YamlError};
 
@@ -163,7 +164,7 @@ impl Domain {
             sysbuild: dir.parent().map(Sysbuild::read).transpose()?.flatten(),
             ..Self::default()
         };
-        domain.config.add_build(dir);
+        domain.config.add_build(dir)?;
         domain.board_dir = named.board_dir.map(|dir| domain.relocated(&dir));
         let files = [
             (Format::Hex, named.hex_file),
@@ -173,6 +174,8 @@ impl Domain {
         for (format, stated) in files {
             let Some(stated) = stated else { continue };
             let file = domain.made_here(&stated);
+            // Other programs read it, so its limit is checked here.
+            if_present(IMAGE.open(&file, |_| Ok(())))?;
             if stated.is_absolute() && !is_same_place(&stated, &file) {
                 domain.original_file.get_or_insert(stated);
             }

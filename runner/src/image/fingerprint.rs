@@ -1,6 +1,5 @@
 //! A digest of all that decides how an image runs, which a rebuild of the same sources keeps.
 
-use std::io;
 use std::path::Path;
 
 use memchr::memmem;
@@ -8,7 +7,8 @@ use object::read::elf::{ElfFile, FileHeader, ProgramHeader, SectionHeader};
 use object::{Endianness, FileKind, elf};
 use sha2::{Digest, Sha256};
 
-use super::{Domain, Format, Image, map_file};
+use super::{Domain, Format, Image};
+use crate::file::IMAGE;
 use crate::record::Failure;
 use crate::target::qemu::Launch;
 
@@ -89,17 +89,14 @@ impl Fingerprint<'_> {
     }
 
     fn add_file(&mut self, path: &Path) -> Result<(), Failure> {
-        let mut add = || {
-            let bytes = map_file(path)?;
-            match FileKind::parse(&*bytes) {
-                Ok(FileKind::Elf32) => self.add_elf::<elf::FileHeader32<_>>(&bytes),
-                Ok(FileKind::Elf64) => self.add_elf::<elf::FileHeader64<_>>(&bytes),
-                _ => {
-                    self.add_loaded(&bytes);
-                    Ok(())
-                }
+        let bytes = IMAGE.map(path)?;
+        let mut add = || match FileKind::parse(&*bytes) {
+            Ok(FileKind::Elf32) => self.add_elf::<elf::FileHeader32<_>>(&bytes),
+            Ok(FileKind::Elf64) => self.add_elf::<elf::FileHeader64<_>>(&bytes),
+            _ => {
+                self.add_loaded(&bytes);
+                Ok(())
             }
-            .map_err(io::Error::other)
         };
         add().map_err(|error| Failure::usage(format!("cannot read {}: {error}", path.display())))
     }

@@ -8,12 +8,10 @@ mod memory;
 mod scenario;
 mod sources;
 
-use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, io};
 
-use memmap2::Mmap;
 use sha2::{Digest, Sha256};
 
 pub use self::config::Config;
@@ -24,6 +22,7 @@ use self::memory::Records;
 pub use self::scenario::{Harness, Settings, Words};
 pub use self::sources::Sources;
 use crate::catalog::Catalog;
+use crate::file::{BUILD_FILE, IMAGE, ReadError, if_present};
 use crate::judge::Expectations;
 use crate::record::{Failure, Status};
 
@@ -52,6 +51,8 @@ pub enum ImageError {
         "{0} is neither an ELF file nor a script that begins with #!\nhint: to judge a saved console, use `ztest-runner replay`"
     )]
     NotAProgram(PathBuf),
+    #[error(transparent)]
+    File(#[from] ReadError),
     #[error(transparent)]
     Yaml(#[from] crate::yaml::YamlError),
     #[error("{path} is a damaged ELF file: {source}\nhint: build or copy it again")]
@@ -97,10 +98,7 @@ impl Image {
     pub fn load(path: &Path) -> Result<Self, ImageError> {
         let sysbuild = Sysbuild::read(path)?;
         let (file, build_dir) = locate(sysbuild.as_ref().map_or(path, |sysbuild| &sysbuild.main))?;
-        let bytes = map_file(&file).map_err(|source| ImageError::Unreadable {
-            path: file.clone(),
-            source,
-        })?;
+        let bytes = IMAGE.map(&file)?;
         let mut config = Config::default();
         let mut elf = if bytes.starts_with(&object::elf::ELFMAG) {
             Some(
@@ -116,16 +114,16 @@ impl Image {
         };
 
         if let Some(dir) = &build_dir {
-            config.add_build(dir);
+            config.add_build(dir)?;
         }
         let top_dir = if sysbuild.is_some() {
             Some(path)
         } else {
             build_dir.as_deref()
         };
-        let run_id = top_dir
-            .and_then(|dir| fs::read(dir.join("run_id.txt")).ok())
-            .map(|id| String::from_utf8_lossy(&id).trim().to_owned());
+        let run_id = top_dir.map(|dir| if_present(BUILD_FILE.read(&dir.join("run_id.txt"))));
+        let run_id = run_id.transpose()?.flatten();
+        let run_id = run_id.map(|id| String::from_utf8_lossy(&id).trim().to_owned());
         let named_after = top_dir.map_or(path.to_owned(), |dir| {
             dir.canonicalize().unwrap_or(dir.to_owned())
         });
@@ -189,7 +187,7 @@ impl Image {
     }
 
     pub fn records(&self) -> Option<Records> {
-        Records::parse(&map_file(&self.file).ok()?)
+        Records::parse(&IMAGE.map(&self.file).ok()?)
     }
 
     pub fn board(&self) -> &str {
@@ -239,8 +237,8 @@ impl Image {
         })
     }
 
-    pub fn sha256(&self) -> io::Result<String> {
-        Ok(format!("{:x}", Sha256::digest(map_file(&self.file)?)))
+    pub fn sha256(&self) -> Result<String, ReadError> {
+        Ok(format!("{:x}", Sha256::digest(IMAGE.map(&self.file)?)))
     }
 }
 
@@ -252,11 +250,13 @@ pub fn without_number(scenario: &str) -> &str {
 }
 
 /// A variable of a build's CMakeCache.txt.
-pub fn cmake_variable(build_dir: &Path, name: &str) -> Option<PathBuf> {
-    let cache = fs::read(build_dir.join("CMakeCache.txt")).ok()?;
-    let entry = &cache[memchr::memmem::find(&cache, format!("\n{name}:").as_bytes())? + 1..];
-    let line = String::from_utf8_lossy(entry.split(|&byte| byte == b'\n').next()?);
-    Some(line.trim_end().split_once('=')?.1.into())
+pub fn cmake_variable(build_dir: &Path, name: &str) -> Result<Option<PathBuf>, ReadError> {
+    let cache = if_present(BUILD_FILE.read(&build_dir.join("CMakeCache.txt")))?;
+    Ok(cache.and_then(|cache| {
+        let entry = &cache[memchr::memmem::find(&cache, format!("\n{name}:").as_bytes())? + 1..];
+        let line = String::from_utf8_lossy(entry.split(|&byte| byte == b'\n').next()?);
+        Some(line.trim_end().split_once('=')?.1.into())
+    }))
 }
 
 fn format_of(file: &Path) -> Option<Format> {
@@ -297,11 +297,4 @@ fn locate(path: &Path) -> Result<(PathBuf, Option<PathBuf>), ImageError> {
         build_dir.and_then(image_in).unwrap_or(path.to_owned()),
         build_dir.map(Path::to_owned),
     ))
-}
-
-pub fn map_file(path: &Path) -> io::Result<Mmap> {
-    let file = File::open(path)?;
-    // SAFETY: the map is only read, briefly, and linkers replace their output rather than rewrite
-    // it. Reading the whole file instead would cost milliseconds for its debug information.
-    unsafe { Mmap::map(&file) }
 }

@@ -10,6 +10,7 @@ use regex::{Captures, Regex};
 
 use super::{Image, cmake_variable, find_under};
 use crate::debug::dwarf::with_debug_info;
+use crate::file::IMAGE;
 use crate::record::{CaseResult, Status};
 
 const APPLICATION: &str = "CMAKE_SOURCE_DIR";
@@ -96,7 +97,7 @@ impl<'a> Sources<'a> {
         } else {
             placeholder
         };
-        cmake_variable(self.image?.build_dir.as_ref()?, variable)
+        cmake_variable(self.image?.build_dir.as_ref()?, variable).ok()?
     }
 
     fn find_in_debug_info(&self, placeholder: &str, relative: &Path) -> Option<PathBuf> {
@@ -130,7 +131,7 @@ impl<'a> Sources<'a> {
 }
 
 fn compiled_files(elf: &Path) -> Option<BTreeSet<PathBuf>> {
-    let bytes = std::fs::read(elf).ok()?;
+    let bytes = IMAGE.map(elf).ok()?;
     with_debug_info(&object::File::parse(&*bytes).ok()?, |debug_info| {
         let rows = debug_info.find_location_range(0, u64::MAX).ok()?;
         let files: BTreeSet<&str> = rows.filter_map(|(_, _, location)| location.file).collect();

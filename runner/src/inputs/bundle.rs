@@ -22,6 +22,8 @@ use crate::target::qemu::Launch;
 const FORMAT_VERSION: u32 = 1;
 const MANIFEST: &str = "bundle.json";
 const MAX_UNPACKED_BYTES: u64 = 16 << 30;
+/// What an empty file or directory takes on a disk.
+const BLOCK: u64 = 4096;
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -204,6 +206,7 @@ pub fn unpack(path: &Path, choice: &Choice) -> Result<(TempDir, Vec<Image>), Fai
             "it has no bundle.json, so `ztest-runner bundle` did not make it",
         )));
     }
+    check_size(&mut zip).map_err(damaged)?;
     extract(&mut zip, dir.path(), |name| name == MANIFEST).map_err(damaged)?;
     let manifest: Manifest =
         crate::json::read_versioned(&dir.path().join(MANIFEST), FORMAT_VERSION)?;
@@ -250,20 +253,26 @@ pub fn unpack(path: &Path, choice: &Choice) -> Result<(TempDir, Vec<Image>), Fai
     Ok((dir, images))
 }
 
+/// The archive's own sum is missing for one that was written as a stream.
+fn check_size(zip: &mut ZipArchive<impl Read + io::Seek>) -> io::Result<()> {
+    let mut room = MAX_UNPACKED_BYTES;
+    for index in 0..zip.len() {
+        let entry = zip.by_index_raw(index)?;
+        let depth = entry.name_raw().split(|&byte| byte == b'/').count() as u64;
+        let size = entry.size().saturating_add(depth * BLOCK);
+        room = room.checked_sub(size).ok_or(io::Error::other(
+            "it would take more than 16 GiB, the limit for a bundle",
+        ))?;
+    }
+    Ok(())
+}
+
 /// Makes plain files only, so no link can lead a later entry out of `dir`.
 fn extract(
     zip: &mut ZipArchive<impl Read + io::Seek>,
     dir: &Path,
     is_wanted: impl Fn(&Path) -> bool,
 ) -> io::Result<()> {
-    if zip
-        .decompressed_size()
-        .is_some_and(|size| size > MAX_UNPACKED_BYTES.into())
-    {
-        return Err(io::Error::other(
-            "it would take more than 16 GiB, the limit for a bundle",
-        ));
-    }
     for index in 0..zip.len() {
         let mut entry = zip.by_index(index)?;
         let name = entry

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use crate::file::ReadError;
 use crate::image::{Image, Settings, Words, cmake_variable, find_under};
 use crate::record::Failure;
 use crate::yaml;
@@ -41,7 +42,8 @@ impl Application {
             .into_iter()
             .filter(|path| path.is_file())
         {
-            let file: File<Settings> = yaml::read(&path)?;
+            let text = yaml::text_of(&path)?;
+            let file: File<Settings> = yaml::parse(&text, &path)?;
             application.common = file.common.unwrap_or_default();
             let with_common = |(name, own): (String, Option<Settings>)| {
                 (
@@ -52,10 +54,8 @@ impl Application {
             let mut scenarios: BTreeMap<_, _> =
                 file.tests.into_iter().flatten().map(with_common).collect();
             // Before Zephyr 3.4 it was a tag.
-            if std::fs::read(&path)
-                .is_ok_and(|text| memchr::memmem::find(&text, b"ignore_faults").is_some())
-            {
-                let File::<Tags> { common, tests } = yaml::read(&path)?;
+            if text.contains("ignore_faults") {
+                let File::<Tags> { common, tests } = yaml::parse(&text, &path)?;
                 for (name, own) in tests.into_iter().flatten() {
                     let has_tag = common
                         .iter()
@@ -114,7 +114,7 @@ impl<'a> Finder<'a> {
 
     /// For a build of twister's, whose scenario is known. `test_path` is its place in the source tree.
     pub fn settings_of(&mut self, image: &Image, test_path: &Path) -> Result<Settings, Failure> {
-        let built_from = source_dir(image).unwrap_or(test_path.to_owned());
+        let built_from = source_dir(image)?.unwrap_or(test_path.to_owned());
         let settings = self
             .application(&built_from)?
             .and_then(|application| application.scenarios.get(&image.scenario));
@@ -134,7 +134,7 @@ impl<'a> Finder<'a> {
         image: &mut Image,
         named: &[String],
     ) -> Result<Option<String>, Failure> {
-        let Some(built_from) = source_dir(image) else {
+        let Some(built_from) = source_dir(image)? else {
             return Ok(None);
         };
         if image.is_twisters() {
@@ -182,6 +182,7 @@ impl<'a> Finder<'a> {
     }
 }
 
-fn source_dir(image: &Image) -> Option<PathBuf> {
-    cmake_variable(image.build_dir.as_ref()?, "APPLICATION_SOURCE_DIR")
+fn source_dir(image: &Image) -> Result<Option<PathBuf>, ReadError> {
+    let in_cache = |dir: &PathBuf| cmake_variable(dir, "APPLICATION_SOURCE_DIR");
+    image.build_dir.as_ref().map_or(Ok(None), in_cache)
 }

@@ -1,14 +1,16 @@
 //! A twister-out: its list of scenarios, and the build directory of each.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ffi::OsString;
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::Choice;
 use super::scenarios::Finder;
+use crate::file::BUILD_FILE;
 use crate::image::{Image, ImageError};
 use crate::record::{Failure, FailureKind, Status};
 use crate::text::{printable, shortened};
@@ -16,6 +18,14 @@ use crate::text::{printable, shortened};
 /// twister.json also says how each build went.
 const LISTS: [&str; 2] = ["twister.json", "testplan.json"];
 const MAX_DEPTH: usize = 24;
+/// Any one of these makes a directory a build's.
+const SIGNS_OF_A_BUILD: [&str; 5] = [
+    "zephyr/.config",
+    "CMakeCache.txt",
+    "domains.yaml",
+    "build.log",
+    "testbinary",
+];
 const SHOWN_ERRORS: usize = 10;
 
 #[derive(Deserialize)]
@@ -95,31 +105,22 @@ pub fn load(list: &Path, choice: &Choice, finder: &mut Finder) -> Result<Vec<Ima
 /// so the directories are found, by their last name, and not worked out.
 fn builds_under(platform_dir: &Path) -> HashMap<OsString, Vec<PathBuf>> {
     let mut builds: HashMap<_, Vec<_>> = HashMap::new();
-    let mut unvisited = vec![(platform_dir.to_owned(), 0)];
-    while let Some((dir, depth)) = unvisited.pop() {
-        if [
-            "zephyr/.config",
-            "CMakeCache.txt",
-            "domains.yaml",
-            "build.log",
-            "testbinary",
-        ]
-        .iter()
-        .any(|sign| dir.join(sign).is_file())
-        {
-            builds
-                .entry(dir.file_name().unwrap_or_default().to_owned())
-                .or_default()
-                .push(dir);
-        } else if depth < MAX_DEPTH {
-            unvisited.extend(
-                fs::read_dir(dir)
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .map(|entry| (entry.path(), depth + 1))
-                    .filter(|(path, _)| path.is_dir()),
-            );
+    let mut unvisited = VecDeque::from([(platform_dir.to_owned(), 0)]);
+    let mut entered = HashSet::new();
+    // Links may lead in circles.
+    let mut is_new = |dir: &Path| {
+        fs::metadata(dir).is_ok_and(|found| entered.insert((found.dev(), found.ino())))
+    };
+    while let Some((dir, depth)) = unvisited.pop_front() {
+        if SIGNS_OF_A_BUILD.iter().any(|sign| dir.join(sign).is_file()) {
+            let name = dir.file_name().unwrap_or_default().to_owned();
+            builds.entry(name).or_default().push(dir);
+        } else if depth < MAX_DEPTH && is_new(&dir) {
+            let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+            let dirs = entries
+                .map(|entry| entry.path())
+                .filter(|path| path.is_dir());
+            unvisited.extend(dirs.map(|dir| (dir, depth + 1)));
         }
     }
     builds
@@ -180,7 +181,7 @@ impl Instance {
             .filter(|log| log.is_file());
         let log = log_path
             .as_ref()
-            .and_then(|log| fs::read(log).ok())
+            .and_then(|log| BUILD_FILE.read(log).ok())
             .unwrap_or_default();
         let log = printable(&log);
         let has_fatal_warnings = log.contains("Aborting due to Kconfig warnings");

@@ -87,7 +87,11 @@ impl Observer {
                 .selected
                 .as_ref()
                 .is_none_or(|cases| cases.contains(suite, parent_name(name)));
+            // A name that the image does not have was damaged on the wire.
+            let is_real = (self.expect.known.as_ref())
+                .is_none_or(|known| known.contains(suite, parent_name(name)));
             if !is_selected
+                && is_real
                 && case.starts > 0
                 && self.expect.start == Start::Marked
                 && !suite.is_empty()

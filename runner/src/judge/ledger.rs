@@ -14,6 +14,8 @@ const PASSED_OUTPUT: usize = 2 * 1024;
 const PASSED_BUDGET: usize = 1024 * 1024;
 /// Once failed cases have used this much, each further one keeps as little as a passed one.
 const FAILED_BUDGET: usize = 4 * 1024 * 1024;
+/// Bounds the ledger against a console that invents names or failures without end.
+const MAX_WEIGHT: usize = 256 << 20;
 
 #[derive(Default)]
 pub struct Ledger {
@@ -24,6 +26,8 @@ pub struct Ledger {
     pub has_failure: bool,
     passed_output: usize,
     failed_output: usize,
+    /// About the memory that it holds.
+    weight: usize,
 }
 
 #[derive(Default)]
@@ -40,12 +44,12 @@ pub struct SuiteLog {
 /// All runs of one case; shuffled and repeated images have several.
 #[derive(Default)]
 pub struct CaseLog {
-    pub starts: u32,
-    pub passes: u32,
-    pub skips: u32,
-    pub fails: u32,
+    pub starts: usize,
+    pub passes: usize,
+    pub skips: usize,
+    pub fails: usize,
     /// Runs whose result line never came.
-    pub unfinished: u32,
+    pub unfinished: usize,
     pub summary: Option<Outcome>,
     /// Fails the case whatever any line says.
     pub failure: Option<Failure>,
@@ -66,12 +70,17 @@ pub struct Run {
 }
 
 impl CaseLog {
-    pub fn results(&self) -> u32 {
+    pub fn results(&self) -> usize {
         self.passes + self.skips + self.fails
     }
 
     pub fn has_failed(&self) -> bool {
         self.fails > 0 || self.failure.is_some()
+    }
+
+    fn weight(&self) -> usize {
+        let failures = self.failure.iter().chain(&self.explanation);
+        self.output.len() + failures.map(weight_of).sum::<usize>()
     }
 
     /// How many of the three kinds of line named this case. A name that the wire damaged has one.
@@ -83,20 +92,42 @@ impl CaseLog {
     }
 }
 
-fn get_or_add<'a, T: Default>(map: &'a mut IndexMap<String, T>, key: &str) -> &'a mut T {
-    let index = map
-        .get_index_of(key)
-        .unwrap_or_else(|| map.insert_full(key.to_owned(), T::default()).0);
+fn get_or_add<'a, T: Default>(
+    map: &'a mut IndexMap<String, T>,
+    key: &str,
+    weight: &mut usize,
+) -> &'a mut T {
+    let index = map.get_index_of(key).unwrap_or_else(|| {
+        *weight += size_of::<(String, T)>() + key.len();
+        map.insert_full(key.to_owned(), T::default()).0
+    });
     &mut map[index]
 }
 
+fn weight_of(failure: &Failure) -> usize {
+    failure.message.len() + failure.detail.len()
+}
+
 impl Ledger {
+    pub fn is_full(&self) -> bool {
+        self.weight > MAX_WEIGHT
+    }
+
     pub fn suite(&mut self, suite: &str) -> &mut SuiteLog {
-        get_or_add(&mut self.suites, suite)
+        get_or_add(&mut self.suites, suite, &mut self.weight)
     }
 
     pub fn case(&mut self, suite: &str, case: &str) -> &mut CaseLog {
-        get_or_add(&mut self.suite(suite).cases, case)
+        let log = get_or_add(&mut self.suites, suite, &mut self.weight);
+        get_or_add(&mut log.cases, case, &mut self.weight)
+    }
+
+    /// The first stands.
+    pub fn add_prelude(&mut self, suite: &str, scene: Scene) {
+        if self.suite(suite).prelude.is_none() {
+            self.weight += scene.weight();
+            self.suite(suite).prelude = Some(Box::new(scene));
+        }
     }
 
     pub fn add_run(&mut self, suite: &str, run: Run) {
@@ -111,11 +142,12 @@ impl Ledger {
         self.has_failure |= is_bad;
 
         let log = self.case(suite, &run.case);
-        log.starts += u32::from(run.start.is_some());
-        log.passes += u32::from(outcome == Some(Outcome::Pass));
-        log.skips += u32::from(outcome == Some(Outcome::Skip));
-        log.fails += u32::from(fails);
-        log.unfinished += u32::from(outcome.is_none());
+        let weight_before = log.weight();
+        log.starts += usize::from(run.start.is_some());
+        log.passes += usize::from(outcome == Some(Outcome::Pass));
+        log.skips += usize::from(outcome == Some(Outcome::Skip));
+        log.fails += usize::from(fails);
+        log.unfinished += usize::from(outcome.is_none());
         log.duration = log.duration.max(duration.unwrap_or_default());
         log.failure = log.failure.take().or(run.failure);
         if !had_failed && outcome != Some(Outcome::Pass) {
@@ -124,6 +156,8 @@ impl Ledger {
         if let Some(output) = output {
             log.output = output;
         }
+        let weight_after = log.weight();
+        self.weight = self.weight + weight_after - weight_before;
     }
 
     fn budgeted(&mut self, output: String, failed: bool) -> String {
@@ -157,6 +191,10 @@ impl Ledger {
             }
         } else {
             let output = self.budgeted(output, true);
+            self.weight += size_of::<CaseResult>()
+                + 2 * (suite.len() + name.len())
+                + weight_of(&failure)
+                + output.len();
             self.entries.insert(
                 key,
                 CaseResult {

@@ -116,6 +116,21 @@ pub fn failure_of<'a>(checks: impl IntoIterator<Item = &'a Check>) -> Option<Fai
 }
 
 impl Scene {
+    /// About the memory that it holds.
+    pub fn weight(&self) -> usize {
+        let of_check = |check: &Check| {
+            let Note {
+                marker_prefix,
+                following,
+            } = &check.note;
+            let texts = check.function.len() + check.headline.len() + marker_prefix.len();
+            size_of::<Check>() + texts + following.len()
+        };
+        size_of::<Self>()
+            + self.transcript.weight()
+            + self.checks.iter().map(of_check).sum::<usize>()
+    }
+
     pub fn print(&mut self, bytes: &[u8]) {
         self.transcript.push(bytes);
         let note = match self.awaits_note {

@@ -29,6 +29,10 @@ impl Transcript {
         self.push(&other.kept());
     }
 
+    pub fn weight(&self) -> usize {
+        self.head.len() + self.tail.len()
+    }
+
     pub fn text(&self) -> String {
         let kept = self.kept();
         printable(kept.trim_ascii_end())

@@ -3,12 +3,15 @@
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::Command;
 use std::{env, fs};
 
 use nix::errno::Errno;
 use nix::libc;
-use tokio::process::Command;
+
+use crate::file::LOCK_FILE;
 
 /// Not in the libc crate; the same on x86, Arm and RISC-V.
 const F_SETSIG: libc::c_int = 10;
@@ -83,7 +86,9 @@ pub fn port_user(port: &Path) -> Option<String> {
         Some(format!("{} (pid {pid})", name.trim_end()))
     };
     // minicom's UUCP lock also shows another user's.
-    let uucp_lock = fs::read_to_string(format!("/var/lock/LCK..{}", device.file_name()?.display()))
+    let uucp_lock = format!("/var/lock/LCK..{}", device.file_name()?.display());
+    let uucp_lock = LOCK_FILE
+        .open(uucp_lock.as_ref(), io::read_to_string)
         .unwrap_or_default();
     if let Some(user) = uucp_lock
         .split_whitespace()

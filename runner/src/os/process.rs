@@ -41,7 +41,7 @@ impl Process {
     pub fn spawn(mut command: Command, inherited: &[RawFd]) -> io::Result<Self> {
         pass_on(&mut command, inherited);
         tracing::debug!("starting {:?}", command.as_std());
-        let lifeline = Lifeline::attach(command.process_group(0))?;
+        let lifeline = Lifeline::attach(command.process_group(0).as_std_mut())?;
         Ok(Self {
             child: command.spawn()?,
             _lifeline: lifeline,

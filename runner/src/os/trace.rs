@@ -10,6 +10,8 @@ use nix::sys::signal::{Signal, killpg};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 
+use super::linux::Lifeline;
+
 const POLL: Duration = Duration::from_micros(200);
 /// A thread in an uninterruptible wait never stops.
 const STOP_LIMIT: Duration = Duration::from_millis(100);
@@ -103,6 +105,7 @@ pub fn visit_at_signal<T>(
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
+    let _lifeline = Lifeline::attach(&mut command).ok()?;
     // SAFETY: between fork and exec the closure makes only the ptrace system call.
     unsafe {
         command.pre_exec(|| Ok(ptrace::traceme()?));

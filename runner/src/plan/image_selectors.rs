@@ -25,7 +25,7 @@ impl Places {
         let mut places = Self::default();
         for (at, Job { image, .. }) in jobs.iter().enumerate() {
             let built_from = (image.build_dir.as_ref())
-                .and_then(|dir| cmake_variable(dir, "APPLICATION_SOURCE_DIR"));
+                .and_then(|dir| cmake_variable(dir, "APPLICATION_SOURCE_DIR").ok()?);
             let moved = |dir: &PathBuf| find_under(source_root?, dir);
             let sources = built_from
                 .iter()

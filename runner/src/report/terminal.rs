@@ -319,10 +319,11 @@ impl Progress<'_> {
         }
     }
 
+    pub fn echoes(&self) -> bool {
+        self.terminal.verbose
+    }
+
     pub fn echo(&mut self, bytes: &[u8]) {
-        if !self.terminal.verbose {
-            return;
-        }
         self.unfinished_line.extend_from_slice(bytes);
         let whole = memchr::memrchr(b'\n', &self.unfinished_line).map_or(0, |end| end + 1);
         let is_overlong = self.unfinished_line.len() - whole > MAX_ECHOED_LINE;

@@ -6,6 +6,7 @@ mod coverage;
 mod emulator;
 mod job;
 mod program;
+mod quota;
 mod resume;
 mod rounds;
 mod slots;
@@ -25,6 +26,7 @@ pub use self::board::suitable_boards;
 use self::coverage::Coverage;
 use self::job::run_job;
 pub use self::job::whole_job;
+use self::quota::Quota;
 use self::slots::Slots;
 pub use self::stop::Stop;
 use self::tap::Tap;
@@ -65,6 +67,7 @@ pub struct Options {
     pub source_root: Option<PathBuf>,
     pub out_dir: Option<PathBuf>,
     pub rerun: Option<Rerun>,
+    pub quota: Quota,
 }
 
 /// What all jobs of a run share.
@@ -134,9 +137,15 @@ impl Context {
             Coverage::new(
                 build_dir,
                 out_dir.map(|dir| dir.join(format!("coverage/{number}"))),
+                self.options.quota.share(),
             )
         });
-        Tap::new(self.terminal.progress(result), log_path, coverage)
+        Tap::new(
+            self.terminal.progress(result),
+            log_path,
+            coverage,
+            &self.options.quota,
+        )
     }
 
     /// Adds what only the image can tell about the cases of one round.

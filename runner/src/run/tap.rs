@@ -7,37 +7,44 @@ use std::path::PathBuf;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::coverage::Coverage;
-use crate::record::{Failure, FailureKind};
+use super::quota::{LIMITS, Quota, Share};
+use crate::bench::fault;
+use crate::record::Failure;
 use crate::report::terminal::Progress;
 
-const MAX_LOG_BYTES: usize = 256 << 20;
+/// On the screen each line may get the image's name before it.
+const LABEL_BYTES: usize = 100;
 
 pub struct Tap<'a> {
     pub progress: Progress<'a>,
-    log: Option<Log>,
-    coverage: Option<Coverage>,
+    /// None once the screen has had all that it may.
+    screen_room: Option<Share<'a>>,
+    log: Option<Log<'a>>,
+    coverage: Option<Coverage<'a>>,
     /// Its place among `--jobs`, if that may be given up once it has passed.
     pub idle_slot: Option<OwnedSemaphorePermit>,
 }
 
-struct Log {
+struct Log<'a> {
     path: PathBuf,
     file: io::Result<BufWriter<File>>,
-    room: usize,
+    room: Option<Share<'a>>,
 }
 
 impl<'a> Tap<'a> {
     pub fn new(
         progress: Progress<'a>,
         log_path: Option<PathBuf>,
-        coverage: Option<Coverage>,
+        coverage: Option<Coverage<'a>>,
+        quota: &'a Quota,
     ) -> Self {
         let log = log_path.map(|path| Log {
             file: File::create(&path).map(BufWriter::new),
             path,
-            room: MAX_LOG_BYTES,
+            room: Some(quota.share()),
         });
         Self {
+            screen_room: progress.echoes().then(|| quota.share()),
             progress,
             log,
             coverage,
@@ -46,17 +53,20 @@ impl<'a> Tap<'a> {
     }
 
     pub fn copy(&mut self, bytes: &[u8]) {
-        self.progress.echo(bytes);
-        self.coverage
-            .iter_mut()
-            .for_each(|coverage| coverage.feed(bytes));
-        if let Some(log) = self.log.as_mut().filter(|log| log.room > 0) {
-            let kept = &bytes[..bytes.len().min(log.room)];
-            log.room -= kept.len();
-            log.write(kept);
-            if log.room == 0 {
-                log.write(b"\n[ztest-runner: a console log stops at 256 MiB; the rest was judged but not kept]\n");
-            }
+        let on_screen = || bytes.len() + LABEL_BYTES * memchr::memchr_iter(b'\n', bytes).count();
+        write_within(&mut self.screen_room, on_screen, bytes, |bytes| {
+            self.progress.echo(bytes)
+        });
+        if let Some(coverage) = &mut self.coverage {
+            coverage.feed(bytes);
+        }
+        if let Some(Log { file, room, .. }) = &mut self.log {
+            let write = |bytes: &[u8]| {
+                if let Ok(Err(error)) = file.as_mut().map(|file| file.write_all(bytes)) {
+                    *file = Err(error);
+                }
+            };
+            write_within(room, || bytes.len(), bytes, write);
         }
     }
 
@@ -67,21 +77,24 @@ impl<'a> Tap<'a> {
             .for_each(|note| say(&note));
         let Some(log) = self.log else { return Ok(()) };
         let written = log.file.and_then(|mut file| file.flush());
-        written.map_err(|error| {
-            Failure::new(
-                FailureKind::Bench,
-                format!("cannot write {}: {error}", log.path.display()),
-            )
-        })
+        written.map_err(|error| fault(format!("cannot write {}: {error}", log.path.display())))
     }
 }
 
-impl Log {
-    fn write(&mut self, bytes: &[u8]) {
-        if let Ok(file) = &mut self.file
-            && let Err(error) = file.write_all(bytes)
-        {
-            self.file = Err(error);
-        }
+/// The first bytes that do not fit are replaced by a notice, after which nothing is written.
+fn write_within(
+    room: &mut Option<Share>,
+    cost: impl FnOnce() -> usize,
+    bytes: &[u8],
+    write: impl FnOnce(&[u8]),
+) {
+    let Some(share) = room else { return };
+    if share.take(cost()) {
+        return write(bytes);
     }
+    *room = None;
+    let notice = format!(
+        "\n[ztest-runner: the console has reached its limit ({LIMITS}); the rest is judged but left out here]\n"
+    );
+    write(notice.as_bytes());
 }

@@ -1,6 +1,8 @@
 //! A console that was saved to a file, or comes on standard input.
 
+use std::fs::File;
 use std::io::{self, Read};
+use std::path::Path;
 use std::thread;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -20,10 +22,17 @@ pub struct SavedConsole {
 }
 
 impl SavedConsole {
-    pub fn new(name: &str, log: impl Read + Send + 'static, ending: Ending) -> Self {
+    /// `-` is standard input.
+    pub fn open(path: &Path, ending: Ending) -> Self {
         let (sender, chunks) = mpsc::channel(2);
-        // A thread, so that a signal is heard while standard input is silent.
+        let (name, path) = (path.display().to_string(), path.to_owned());
+        // A thread, so that a signal is heard while a pipe is silent, or has no writer yet.
         thread::spawn(move || {
+            let log: Box<dyn Read> = match (path != *"-").then(|| File::open(path)) {
+                None => Box::new(io::stdin()),
+                Some(Ok(file)) => Box::new(file),
+                Some(Err(error)) => return drop(sender.blocking_send(Err(error))),
+            };
             let mut log = DecodeReaderBytesBuilder::new()
                 .utf8_passthru(true)
                 .strip_bom(true)
@@ -39,7 +48,7 @@ impl SavedConsole {
         Self {
             chunks,
             current: Vec::new(),
-            name: name.to_owned(),
+            name,
             ending,
         }
     }

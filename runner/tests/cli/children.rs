@@ -4,6 +4,7 @@ use std::fs;
 
 use nix::sys::signal::Signal;
 
+use crate::support::firmware::Firmware;
 use crate::support::runner::{Running, eventually, is_alive, script};
 use crate::{ALL_PASS, recorded, run};
 
@@ -85,4 +86,28 @@ fn an_earlier_runs_xml_cannot_pass_for_a_killed_ones() {
     running.wait_until_it_says("waiting for the encoder");
     running.signal(Signal::SIGKILL);
     assert!(!running.finish().dir.path().join("test.xml").exists());
+}
+
+#[test]
+fn children_of_a_crash_that_is_being_traced_die_with_a_runner_that_is_killed() {
+    let code = format!(
+        r#"#include <signal.h>
+        #include <stdlib.h>
+        #include <unistd.h>
+        ZTEST_SUITE(s, NULL, NULL, NULL, NULL, NULL);
+        ZTEST(s, test_it) {{
+            if (access("grandchild", F_OK) == 0) {{
+                system("{STUBBORN}");
+                kill(getppid(), SIGKILL);
+                pause();
+            }}
+            system("touch grandchild");
+            raise(SIGSEGV);
+        }}"#
+    );
+    let outcome = run(Firmware::from_code("traced", &code).build()).finish();
+    assert_eq!(outcome.code, None, "{}", outcome.said);
+    eventually("the grandchild's end", || {
+        !is_alive(&outcome.read("grandchild"))
+    });
 }

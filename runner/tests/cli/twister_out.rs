@@ -480,3 +480,14 @@ fn a_failure_that_is_not_rerun_is_neither_passed_nor_forgotten() {
     );
     rerun("--enable-slow").is(1, "test_init=assertion");
 }
+
+#[test]
+fn the_old_ignore_faults_tag_counts_in_a_file_saved_as_utf_16() {
+    let code = r#"ZTEST_SUITE(s, NULL, NULL, NULL, NULL, NULL);
+        ZTEST(s, test_it) { printk("E: >>> ZEPHYR FATAL ERROR 3: Kernel oops on CPU 0\n"); }"#;
+    let out = single("", "native_sim", Firmware::from_code("survivor", code));
+    let text = "\u{feff}tests:\r\n  app.it:\r\n    tags: kernel ignore_faults\r\n";
+    let bytes = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    fs::write(out.dir.path().join("src/tests/app/testcase.yaml"), bytes).unwrap();
+    out.run().finish().is(0, "test_it=pass");
+}

@@ -26,8 +26,12 @@ fn the_command_line_outranks_the_map_which_outranks_the_build() {
 fn probe_rs_steps_in_only_for_a_certain_chip_and_a_runner_that_nobody_named() {
     let lab = Lab::without_tools();
     let failure = |soc: &str, options| {
-        let build = lab.build(Build::of("nrfjprog").config(&format!("CONFIG_SOC=\"{soc}\"")));
-        lab.failure(3, &build, options)
+        let build = lab.build(Build::of("openocd").config(&format!("CONFIG_SOC=\"{soc}\"")));
+        // Whatever this machine has installed.
+        let run = lab
+            .runner(&build, options)
+            .env("ZEPHYR_OPENOCD_PATH", "/gone/openocd");
+        lab.failed(3, run.finish())
     };
     assert_snapshot!(sections([
         (
@@ -40,7 +44,7 @@ fn probe_rs_steps_in_only_for_a_certain_chip_and_a_runner_that_nobody_named() {
             failure("nrf52832", &["--chip=nRF52832_xxAA"])
         ),
         ("unknown", failure("", &[])),
-        ("named", failure("nrf52840", &["--runner=nrfjprog"])),
+        ("named", failure("nrf52840", &["--runner=openocd"])),
     ]));
 }
 

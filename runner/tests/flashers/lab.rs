@@ -160,7 +160,11 @@ impl Lab {
     /// The message and details of a run that must end with `code`.
     #[track_caller]
     pub fn failure(&self, code: i32, build: &Path, options: &[&str]) -> String {
-        let outcome = self.runner(build, options).finish();
+        self.failed(code, self.runner(build, options).finish())
+    }
+
+    #[track_caller]
+    pub fn failed(&self, code: i32, outcome: Outcome) -> String {
         assert_eq!(outcome.code, Some(code), "{}", outcome.said);
         let xml = outcome.read("test.xml");
         let xml = roxmltree::Document::parse(&xml).unwrap();

@@ -1,5 +1,6 @@
 //! The judge, driven directly with bytes and times.
 
+mod damage;
 mod dialects;
 mod known_answers;
 mod patience;

@@ -1,8 +1,9 @@
 //! When the judge has seen enough of a console that does not close.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use ztest_runner::judge::{Expectations, Judge};
+use ztest_runner::judge::{Expectations, Judge, Patterns};
 
 use crate::console;
 
@@ -70,6 +71,28 @@ fn a_coverage_dump_is_never_cut_off() {
         on_a_board(&[&dumping[..], &["GCOV_COVERAGE_DUMP_END"]].concat()),
         Some(50)
     );
+}
+
+#[test]
+fn the_console_harness_waits_for_a_coverage_dump_that_is_still_to_come() {
+    let after = |lines: &[&str], dumps_coverage| {
+        let expectations = Expectations {
+            patterns: Some(Arc::new(Patterns::new(&["ready".into()], true).unwrap())),
+            dumps_coverage,
+            ..Expectations::default()
+        };
+        silence_needed(expectations, lines)
+    };
+    let lines = [
+        "ready",
+        "GCOV_COVERAGE_DUMP_START",
+        "GCOV_COVERAGE_DUMP_END",
+    ];
+    assert_eq!(after(&lines[..1], false), Some(50));
+    assert_eq!(after(&lines[..1], true), Some(2000));
+    assert_eq!(after(&lines[..2], true), Some(10_000));
+    assert_eq!(after(&lines, true), Some(50));
+    assert_eq!(after(&["ready", "oops", "Halting system"], true), Some(50));
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! Nordic's nrfjprog and nrfutil.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::options::Known;
 use super::task::Part;
 use super::{Plan, Start, Step, Task};
+use crate::file::IMAGE;
 use crate::image::{Format, existing};
 use crate::record::Failure;
 
@@ -170,8 +171,7 @@ pub fn plan(task: &Task, program: Program) -> Result<Plan, Failure> {
 
 /// Only the upper half of each address matters, which has a record of its own.
 fn memories_of(hex: &Path, chip: &str) -> Result<BTreeSet<Memory>, Failure> {
-    let text = fs::read_to_string(hex)
-        .map_err(|error| Failure::usage(format!("cannot read {}: {error}", hex.display())))?;
+    let text = IMAGE.open(hex, io::read_to_string)?;
     let (mut upper, mut memories) = (0, BTreeSet::new());
     for record in text.lines() {
         match (record.get(7..9), record.get(9..13)) {

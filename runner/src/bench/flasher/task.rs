@@ -204,14 +204,16 @@ impl Task<'_> {
         let dirs = self.settings.tool_dirs.iter();
         let in_tool_dirs = dirs.flat_map(|dir| names.iter().map(|name| dir.join(name)));
         let built_with = self.main().openocd.clone().filter(|_| runner == "openocd");
-        // What the user has stated outranks what the build machine happened to have.
+        // What the user has stated is never replaced by what a machine happens to have.
         let (stated, on_path): (Vec<_>, Vec<_>) =
             names.iter().cloned().partition(|name| name.is_absolute());
-        let mut candidates = in_tool_dirs.chain(stated).chain(built_with).chain(on_path);
+        let others = built_with.into_iter().chain(on_path);
+        let others = others.filter(|_| stated.is_empty());
+        let mut candidates = in_tool_dirs.chain(stated.clone()).chain(others);
         candidates
             .find_map(|name| find_program(&name, &[]))
             .ok_or_else(|| {
-                let name = names.iter().find(|name| name.is_relative());
+                let name = names.first();
                 fault(format!(
                     "{} is not installed, and the runner `{runner}` needs it\nhint: install it, or give its directory with --tool-dir",
                     name.map_or(runner.into(), |name| name.to_string_lossy())

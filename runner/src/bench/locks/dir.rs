@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 use crate::bench::fault;
+use crate::file::LOCK_FILE;
 use crate::os::private_tmp_reason;
 use crate::record::Failure;
 
@@ -36,13 +37,21 @@ impl LockDir {
         let dir = Self {
             path: named.unwrap_or(DEFAULT.as_ref()).to_owned(),
         };
-        for path in [dir.path.clone(), dir.queue()] {
-            if !path.is_dir() {
-                fs::create_dir_all(&path).map_err(|error| dir.error(error))?;
-                // Not sticky, so that users can remove each other's dead tickets. It fails if
-                // another user has just made the directory, who then does the same.
-                let _ = fs::set_permissions(&path, Permissions::from_mode(0o777));
-            }
+        let queue = dir.queue();
+        let is_missing = |path: &&Path| *path != "" && !path.is_dir();
+        for path in Vec::from_iter(queue.ancestors().take_while(is_missing))
+            .into_iter()
+            .rev()
+        {
+            fs::create_dir_all(path).map_err(|error| dir.error(error))?;
+            // Whatever the umask; and not sticky, so that users can remove each other's dead tickets.
+            let mode = if path.starts_with(&dir.path) {
+                0o777
+            } else {
+                0o755
+            };
+            // It fails if another user has just made the directory, who then does the same.
+            let _ = fs::set_permissions(path, Permissions::from_mode(mode));
         }
         Ok(dir)
     }
@@ -103,8 +112,13 @@ pub fn replace_shared_file(path: &Path, content: &[u8]) -> io::Result<()> {
 
 /// Empty if there is no such file.
 pub fn read_shared_file(path: &Path) -> String {
-    let text = open_shared_file(path, false).and_then(io::read_to_string);
+    let text = open_shared_file(path, false).and_then(|file| text_of(&file));
     text.unwrap_or_default()
+}
+
+pub fn text_of(file: &File) -> io::Result<String> {
+    LOCK_FILE.check(&file.metadata()?)?;
+    io::read_to_string(file)
 }
 
 /// Another user may have left a link or a FIFO under that name.

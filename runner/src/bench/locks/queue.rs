@@ -5,11 +5,11 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use super::dir::{LockDir, new_shared_file, open_shared_file};
+use super::dir::{LockDir, new_shared_file, open_shared_file, text_of};
 
 /// A waiter that has not touched its ticket for this long is suspended, and is passed over.
 const SILENCE: Duration = Duration::from_secs(5);
@@ -83,7 +83,7 @@ impl Drop for Ticket {
 impl Earlier {
     fn open(path: PathBuf) -> Option<Self> {
         let file = open_shared_file(&path, false).ok()?;
-        let keys = serde_json::from_reader(io::BufReader::new((&file).take(1 << 20))).ok()?;
+        let keys = serde_json::from_str(&text_of(&file).ok()?).ok()?;
         Some(Self { path, file, keys })
     }
 

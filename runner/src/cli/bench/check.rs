@@ -175,10 +175,14 @@ fn check_programs(board: &Board, settings: &Settings) -> Vec<Finding> {
         .as_deref()
         .and_then(shlex::split)
         .and_then(|words| words.into_iter().next());
-    let names = command
+    let mut names = command
         .map(|name| vec![name.into()])
         .or(board.flashing.runner.as_deref().map(programs_of))
         .unwrap_or_default();
+    // A path that the user has stated is never replaced.
+    if names.first().is_some_and(|name| name.is_absolute()) {
+        names.truncate(1);
+    }
     let flasher = names.last().map(|name| match names.iter().find_map(|name| find_program(name, &settings.tool_dirs)) {
         Some(path) => Ok(format!("flasher {}", path.display())),
         None => Err(format!("flasher {} is not installed\ninstall it or put it on PATH; or set `runner: probe-rs`, which is built in", name.display())),

@@ -1,13 +1,14 @@
 //! What each step of a run means: boots, suites, cases, the summary and the closing line.
 
+use std::mem::{replace, take};
+use std::time::Duration;
+
 use super::Observer;
 use crate::judge::Start;
 use crate::judge::ledger::Run;
 use crate::judge::marker::Outcome;
 use crate::judge::scene::Scene;
 use crate::record::{Failure, FailureKind, WHOLE_RUN, WHOLE_SUITE};
-use std::mem::take;
-use std::time::Duration;
 
 /// A bootloader chain prints two or three banners. This many with no test is a boot loop.
 const BOOT_LOOP: u32 = 6;
@@ -101,8 +102,12 @@ impl Observer {
     pub fn charge(&mut self, failure: Failure) {
         self.cut_short = true;
         let now = self.now;
+        let mended_name = self.mended_name();
         if let Some(run) = self.runs.running_mut() {
-            run.failure = Some(failure);
+            run.failure = Some(match mended_name.map(|name| replace(&mut run.case, name)) {
+                Some(printed) => failure.with_detail(format!("its START line read `{printed}`")),
+                None => failure,
+            });
             run.result = Some((
                 Outcome::Fail,
                 now.saturating_sub(run.start.as_ref().map_or(now, |start| start.0)),

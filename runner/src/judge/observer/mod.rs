@@ -1,6 +1,7 @@
 //! Follows the console line by line, and keeps the ledger.
 
 mod course;
+mod mending;
 mod quoting;
 
 use std::mem::take;
@@ -15,9 +16,6 @@ use super::patterns::Matcher;
 use super::scene::Scene;
 use crate::record::{Failure, FailureKind, WHOLE_RUN, WHOLE_SUITE};
 use crate::text::printable;
-
-/// Bounds the ledger against a console that invents names without end.
-const MAX_MARKERS: u64 = 20_000_000;
 
 #[derive(Default)]
 pub struct Observer {
@@ -58,7 +56,6 @@ pub struct Observer {
     /// The last marker, while only blank space has followed it.
     previous_marker: String,
     drops_line_end: bool,
-    markers: u64,
 }
 
 impl Observer {
@@ -184,11 +181,11 @@ impl Observer {
             self.follow(line, raw);
         }
         self.previous_marker.push_str(line.text);
-        self.markers += 1;
-        if self.markers == MAX_MARKERS {
+        if self.ledger.is_full() {
             self.give_up(
                 FailureKind::Incomplete,
-                "the console has more than 20 million ztest lines".to_owned(),
+                "the console's cases and failures take more than 256 MiB, the limit for an image"
+                    .to_owned(),
             );
         }
     }
@@ -325,10 +322,7 @@ impl Observer {
             .as_ref()
             .filter(|_| !self.suite_has_cases && !scene.checks.is_empty())
         {
-            self.ledger
-                .suite(suite)
-                .prelude
-                .get_or_insert(Box::new(scene));
+            self.ledger.add_prelude(suite, scene);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Tells ztest's own lines from a test's output that reads like them.
 
-use super::{MAX_MARKERS, Observer};
+use super::Observer;
 use crate::catalog::parent_name;
 use crate::judge::marker::{MarkedLine, Marker};
 
@@ -34,7 +34,7 @@ impl Observer {
         if matches!(line.marker, Marker::Evidence(_)) {
             return false;
         }
-        if self.retesting || self.markers >= MAX_MARKERS {
+        if self.retesting {
             return line.marker != Marker::Closing { passed: false };
         }
         if self.runs.running().is_none() {

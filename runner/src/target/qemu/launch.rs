@@ -1,16 +1,12 @@
 //! The QEMU command line that Zephyr's build has baked into its `run_qemu` target.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 
-use crate::image::{Image, map_file};
-use crate::record::{Failure, FailureKind};
 use crate::text::shell_line;
 
 const NINJA_TARGET: &str = "CMakeFiles/run_qemu";
-const MAKE_RULES: &str = "zephyr/CMakeFiles/run_qemu.dir/build.make";
 const PROGRAM: &str = "qemu-system-";
 
 #[derive(Debug, PartialEq)]
@@ -22,45 +18,20 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// None for a build that is not for QEMU.
-    pub fn read(image: &Image) -> Option<Result<Self, Failure>> {
-        let dir = std::path::absolute(
-            image
-                .build_dir
-                .as_ref()
-                .filter(|_| image.config.has("QEMU_TARGET"))?,
-        )
-        .ok()?;
-        let from_ninja = || ninja_command(&map_file(&dir.join("build.ninja")).ok()?);
-        let from_make = || {
-            Some(
-                fs::read_to_string(dir.join(MAKE_RULES))
-                    .ok()?
-                    .lines()
-                    .find(|line| line.contains(PROGRAM))?
-                    .replace("$$", "$"),
-            )
-        };
-        let missing = || {
-            let text = format!(
-                "{} is built for QEMU, but has no run_qemu command in build.ninja or its Makefiles",
-                dir.display()
-            );
-            Failure::new(FailureKind::Unsupported, text).with_detail(
-                "hint: install QEMU and configure the build again, or copy build.ninja with it",
-            )
-        };
-        Some(
-            from_ninja()
-                .or_else(from_make)
-                .and_then(|command| Self::parse(&command, &dir))
-                .ok_or_else(missing),
-        )
+    /// `dir` is where the build is now.
+    pub fn from_ninja(ninja: &[u8], dir: &Path) -> Option<Self> {
+        Self::parse(&ninja_command(ninja)?, dir)
+    }
+
+    pub fn from_makefile(rules: &[u8], dir: &Path) -> Option<Self> {
+        let rules = String::from_utf8_lossy(rules);
+        let command = rules.lines().find(|line| line.contains(PROGRAM))?;
+        Self::parse(&command.replace("$$", "$"), dir)
     }
 
     /// `cd BUILD && [cmake -E touch FIFO &&] qemu-system-... ARGUMENTS`
     fn parse(command: &str, dir: &Path) -> Option<Self> {
-        let words = shlex::split(command)?;
+        let words = shlex::split(command).filter(|_| !command.contains('\0'))?;
         let mut steps = words.split(|word| word == "&&");
         // Make runs it in the build directory, and so has no `cd`.
         let built_in = steps
@@ -81,14 +52,7 @@ impl Launch {
             })?
             .split_first()?;
         let relocate = |argument: &String| match &built_in {
-            Some(old) if argument.starts_with(old) => {
-                argument.replacen(old, &dir.to_string_lossy(), 1)
-            }
-            // Inside a list of options, a comma is written twice.
-            Some(old) => argument.replace(
-                &format!("={old}/"),
-                &format!("={}/", dir.to_string_lossy().replace(',', ",,")),
-            ),
+            Some(old) => relocated(argument, old.trim_end_matches('/'), &dir.to_string_lossy()),
             None => argument.clone(),
         };
         Some(Self {
@@ -153,6 +117,15 @@ impl Launch {
     }
 }
 
+fn relocated(argument: &str, old: &str, new: &str) -> String {
+    // Inside a list of options, a comma is written twice.
+    let as_value = |dir: &str| format!("={}/", dir.replace(',', ",,"));
+    match argument.strip_prefix(old) {
+        Some(inside) if inside.is_empty() || inside.starts_with('/') => format!("{new}{inside}"),
+        _ => argument.replace(&as_value(old), &as_value(new)),
+    }
+}
+
 fn ninja_command(ninja: &[u8]) -> Option<String> {
     let line_at = |at: usize| {
         let start = memchr::memrchr(b'\n', &ninja[..at]).map_or(0, |end| end + 1);
@@ -198,11 +171,7 @@ mod tests {
 
     #[test]
     fn the_builds_command_line_is_kept_but_for_its_console_its_pid_file_and_its_old_place() {
-        let launch = Launch::parse(
-            &ninja_command(TWISTERS.as_bytes()).unwrap(),
-            "/new/x,y".as_ref(),
-        )
-        .unwrap();
+        let launch = Launch::from_ninja(TWISTERS.as_bytes(), "/new/x,y".as_ref()).unwrap();
         assert_eq!(launch.program, Path::new("/sdk/qemu-system-arm"));
         assert_eq!(
             launch.arguments_for_us().join(" "),
@@ -217,25 +186,54 @@ mod tests {
 
     #[test]
     fn a_command_line_survives_a_bundle() {
-        let launch = Launch::parse(
-            &ninja_command(TWISTERS.as_bytes()).unwrap(),
-            "/new $dir".as_ref(),
-        )
-        .unwrap();
+        let launch = Launch::from_ninja(TWISTERS.as_bytes(), "/new $dir".as_ref()).unwrap();
         assert_eq!(
-            Launch::parse(
-                &ninja_command(launch.as_ninja().as_bytes()).unwrap(),
-                &launch.dir
+            Launch::from_ninja(launch.as_ninja().as_bytes(), &launch.dir),
+            Some(launch)
+        );
+    }
+
+    fn arguments(command: &str, dir: &str) -> Option<String> {
+        Some(Launch::parse(command, dir.as_ref())?.arguments.join(" "))
+    }
+
+    #[test]
+    fn only_what_was_inside_the_build_moves() {
+        assert_eq!(
+            arguments(
+                "cd /b && qemu-system-arm -L /b -bios /b-tools/rom -kernel /b/k",
+                "/new"
             )
             .unwrap(),
-            launch
+            "-L /new -bios /b-tools/rom -kernel /new/k"
+        );
+        assert_eq!(
+            arguments("qemu-system-arm -kernel /zephyr/zephyr.elf", "/new").unwrap(),
+            "-kernel /new/zephyr/zephyr.elf"
         );
     }
 
     #[test]
+    fn a_build_moves_out_of_a_directory_with_a_comma() {
+        assert_eq!(
+            arguments(
+                "cd /a,b && qemu-system-arm -device loader,file=/a,,b/k",
+                "/new"
+            )
+            .unwrap(),
+            "-device loader,file=/new/k"
+        );
+    }
+
+    #[test]
+    fn a_command_with_a_nul_is_none() {
+        assert_eq!(arguments("qemu-system-arm 'a\0 b'", "/new"), None);
+    }
+
+    #[test]
     fn a_makefiles_command_moves_too() {
-        let launch = Launch::parse(
-            "\t/usr/bin/qemu-system-arm -kernel /old/zephyr/build/zephyr/zephyr.elf",
+        let launch = Launch::from_makefile(
+            b"run:\n\t/usr/bin/qemu-system-arm -kernel /old/zephyr/build/zephyr/zephyr.elf",
             "/new".as_ref(),
         )
         .unwrap();

@@ -1,5 +1,6 @@
 //! Runs an image under QEMU, with the build's own command line.
 
+mod find;
 mod launch;
 mod stub;
 
