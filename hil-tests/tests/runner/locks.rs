@@ -1,28 +1,19 @@
 //! One holder for each board, and those who wait for it.
 
-use std::fs::{self, File, Permissions};
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
+use std::fs::{self, File};
 use std::process::{Command, Stdio};
 
 use hil_tests::Flasher;
 use nix::sys::signal::Signal;
 
 use crate::lab::images::*;
-use crate::lab::{Lab, RUNNER, Runner, Running, hanging, is_alive};
+use crate::lab::{Lab, is_alive, waiting};
 
 const BRIEFLY: &str = "--lock-timeout 100ms";
 /// Stays, out of the runner's reach, until the file `go` or the lab's removal.
 const ESCAPE: &str =
     "setsid sh -c 'echo $$ > escaped; while [ ! -e go -a -e flash ]; do sleep 0.02; done' &
     until [ -s escaped ]; do sleep 0.02; done";
-
-fn waiting(run: Runner) -> Running {
-    let waiter = run.spawn();
-    waiter.wait_until_it_says("is waiting");
-    waiter
-}
 
 #[test]
 fn a_board_has_one_lock_however_it_is_named() {
@@ -215,87 +206,4 @@ fn a_lock_directory_that_cannot_be_used_is_a_bench_fault() {
         .arg("--lock-dir")
         .arg(lab.path("map.yaml/locks"));
     run.finish().is_bench_fault("cannot use the lock directory");
-}
-
-#[test]
-fn two_users_share_a_board() {
-    if !nix::unistd::getuid().is_root() {
-        // Past the harness, which would keep it to itself.
-        let notice =
-            b"\nNOT TESTED: two_users_share_a_board needs root, to become two other users\n";
-        return std::io::stderr().write_all(notice).unwrap();
-    }
-    let lab = Lab::new(1);
-    let set_mode = |path: &std::path::Path, mode| {
-        fs::set_permissions(path, Permissions::from_mode(mode)).unwrap()
-    };
-    set_mode(&lab.path(""), 0o777);
-    // They may not read the checkout, nor open root's pty.
-    assert!(
-        Command::new("cp")
-            .args([&RUNNER, &lab.path("runner")])
-            .status()
-            .unwrap()
-            .success()
-    );
-    for (name, build) in [("passing.elf", &PASSING), ("hanging.elf", &HANGING)] {
-        fs::copy(build.join("zephyr/zephyr.elf"), lab.path(name)).unwrap();
-    }
-    fs::copy(lab.path("map.yaml"), lab.path("pty.yaml")).unwrap();
-    let tcp = format!("tcp://{}", lab.board().uart_tcp_address());
-    lab.write_map(
-        &lab.read("map.yaml")
-            .replace(lab.board().uart().to_str().unwrap(), &tcp),
-    );
-    fs::create_dir(lab.path("sticky")).unwrap();
-    set_mode(&lab.path("sticky"), 0o1777);
-
-    for locks in ["new", "sticky"] {
-        let as_user = |uid: u32, subcommand: &str| {
-            let mut runner = Runner::of(lab.path("runner"), subcommand)
-                .env("ZTEST_HARDWARE_MAP", lab.path("map.yaml"))
-                .env("ZTEST_LOCK_DIR", lab.path(locks));
-            set_mode(runner.dir.path(), 0o777);
-            runner.command.uid(uid).gid(uid);
-            runner
-        };
-        let run = |uid, image| {
-            as_user(uid, "run")
-                .arg(lab.path(image))
-                .args("--xml test.xml --chip nRF51822_xxAA")
-        };
-        let holder = hanging(run(60001, "hanging.elf"));
-        let waiter = waiting(run(60002, "passing.elf"));
-        holder.signal(Signal::SIGKILL);
-        holder.finish();
-        waiter.finish().is(0, PASSED).says("held by 60001@");
-        as_user(60001, "bench")
-            .args("disable b-1 --reason smoke")
-            .finish()
-            .is(0, "");
-        as_user(60002, "bench")
-            .args("enable b-1")
-            .finish()
-            .is(0, "");
-        run(60001, "passing.elf").finish().is(0, PASSED);
-        as_user(60002, "bench")
-            .args("list")
-            .finish()
-            .says(" 2 ")
-            .says("free");
-
-        // Only its lock on the port shows another user's terminal program.
-        let script = lab.script(
-            "terminal",
-            "exec flock b-1/uart sh -c 'echo > opened; read line'",
-        );
-        let _ = fs::remove_file(lab.path("opened"));
-        let mut terminal = Command::new(script).stdin(Stdio::piped()).spawn().unwrap();
-        lab.wait_for_line_in("opened");
-        let list = as_user(60002, "bench").args("list --hardware-map");
-        list.arg(lab.path("pty.yaml"))
-            .finish()
-            .says("in use: flock (pid ");
-        terminal.wait().unwrap();
-    }
 }

@@ -3,6 +3,7 @@
 mod any_board;
 mod bench_command;
 mod consoles;
+mod faults;
 mod flash_faults;
 mod lab;
 mod locks;
@@ -11,4 +12,5 @@ mod scripts;
 mod selection;
 mod signals;
 mod stale_output;
+mod strangers;
 mod stress;

@@ -185,6 +185,12 @@ pub fn hanging(run: Runner) -> Running {
     running
 }
 
+pub fn waiting(run: Runner) -> Running {
+    let waiter = run.spawn();
+    waiter.wait_until_it_says("is waiting");
+    waiter
+}
+
 pub fn entry_with(board: &VirtualBoard, keys: &str) -> String {
     let keys = keys.lines().map(|key| format!("  {key}\n"));
     board.map_entry(Flasher::ProbeRs) + &keys.collect::<String>()
