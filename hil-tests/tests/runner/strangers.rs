@@ -17,7 +17,8 @@ const NAMESPACES: &str = "--map-root-user --mount --pid --fork --kill-child --mo
 /// Past the harness, which would keep it to itself.
 fn say_not_tested(why: &str) {
     let test = std::thread::current().name().unwrap_or("").to_owned();
-    writeln!(std::io::stderr(), "\nNOT TESTED: {test} {why}").unwrap();
+    let notice = format!("\nNOT TESTED: {test} {why}\n");
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
 }
 
 fn set_mode(path: &Path, mode: u32) {
