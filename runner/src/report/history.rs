@@ -95,9 +95,10 @@ pub struct FailureGroup<'a> {
 
 pub struct Place<'a> {
     pub target: &'a Target,
-    /// The first of the target's attempts that has the failure.
+    /// The first of the target's worst attempts that have the failure.
     pub attempt: usize,
     pub case: &'a CaseResult,
+    pub outcome: Outcome,
     pub count: usize,
 }
 
@@ -122,9 +123,14 @@ pub fn failure_groups(report: &Report) -> Vec<FailureGroup<'_>> {
                         target,
                         attempt: at,
                         case,
+                        outcome,
                         count: 0,
                     };
-                    place.or_insert(first).count += 1;
+                    let place = place.or_insert(first);
+                    place.count += 1;
+                    if outcome < place.outcome {
+                        (place.attempt, place.outcome) = (at, outcome);
+                    }
                 }
             }
         }

@@ -89,9 +89,14 @@ fn failures(report: &Report) -> Vec<String> {
     let groups = failure_groups(report).into_iter();
     let groups = groups.filter(|group| group.outcome.is_failure());
     Vec::from_iter(groups.map(|group| {
-        let places = group.places.values().map(|at| match at.count {
-            1 => place(at.target, at.case),
-            count => format!("{}, {count} times", place(at.target, at.case)),
+        let places = group.places.values().map(|at| {
+            let times = (at.count > 1).then(|| format!(", {} times", at.count));
+            let flaky = if at.outcome.is_failure() {
+                ""
+            } else {
+                " (flaky)"
+            };
+            place(at.target, at.case) + &times.unwrap_or_default() + flaky
         });
         let rerun = group.places.values().find_map(|at| at.case.rerun.as_ref());
         let rerun = rerun.map(|command| format!("\n  - rerun: {}", code(command)));

@@ -163,6 +163,7 @@ fn details(attempt: &Attempt, cases: Slice, files: &Files) -> Value {
         "cases": cases,
         "path": image.path,
         "sha256": image.sha256,
+        "boardId": image.board_id,
         "bench": bench,
         "bazelStatus": attempt.bazel_status(),
         "strategy": attempt.bazel.as_ref().map(|bazel| &bazel.strategy),
@@ -241,6 +242,7 @@ fn groups(report: &Report) -> Vec<Value> {
                 "target": target,
                 "result": place.attempt,
                 "case": place.case.full_name(),
+                "outcome": place.outcome,
                 "count": place.count,
             })
         });

@@ -26,7 +26,27 @@ macro_rules! modules {
 }
 
 /// Each comes after those that it imports.
-const MODULES: &str = modules!("main");
+const MODULES: &str = modules!(
+    "dom",
+    "format",
+    "outcomes",
+    "store",
+    "route",
+    "ansi",
+    "viewer",
+    "files",
+    "cases",
+    "selectors",
+    "result",
+    "targets",
+    "grid",
+    "insights",
+    "timeline",
+    "plan",
+    "header",
+    "keys",
+    "main"
+);
 
 /// A page cannot import from itself, so the modules become one.
 fn script() -> String {

@@ -157,11 +157,13 @@ fn identity<'a>(
         Some(platform) => (platform, last_component(title)),
         None => (title, class),
     };
-    match after(name, scenario, '.').filter(|_| properties.get("version").is_some()) {
+    match after(name, scenario, '.') {
+        _ if properties.get("version").is_none() => ["", "", class, name],
         Some(rest) => {
             let (suite, name) = rest.split_once('.').unwrap_or(("", rest));
             [board, scenario, suite, name]
         }
+        None if name == scenario && name.contains('.') => [board, scenario, "", name],
         None => ["", "", class, name],
     }
 }

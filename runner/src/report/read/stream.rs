@@ -208,10 +208,10 @@ impl<'a> Reader<'a> {
         let (status, entry) = match &*aborted.reason {
             "ANALYSIS_FAILURE" | "LOADING_FAILURE" => {
                 let output = self.in_workspace(&aborted.description);
-                let cause = output
-                    .lines()
-                    .last()
-                    .unwrap_or("Bazel could not analyse it");
+                // A traceback comes before the message of `fail()`.
+                let (_, said) = output.rsplit_once("Error in fail:").unwrap_or_default();
+                let cause = said.trim().lines().next().or(output.lines().last());
+                let cause = cause.unwrap_or("Bazel could not analyse it");
                 let failure = Failure::new(FailureKind::Build, cause);
                 let entry = CaseResult::of_run(failure);
                 ("FAILED_TO_BUILD", CaseResult { output, ..entry })
