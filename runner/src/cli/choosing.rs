@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use indexmap::IndexSet;
 
 use super::selection::Images;
 use crate::plan::candidate::Candidate;
@@ -44,7 +45,7 @@ pub struct Choosing {
     /// Leave out the images that passed, as they are now, in this record or in those under this directory
     #[arg(long, value_name = "RECORD")]
     pub changed_since: Vec<PathBuf>,
-    /// Past durations: a record, JUnit XML, twister.json, or a directory with such files
+    /// Past durations: a record, JUnit XML, twister.json, Bazel's events or test logs, or a directory of these
     #[arg(long, value_name = "PATH")]
     pub timings: Vec<PathBuf>,
 }
@@ -54,8 +55,25 @@ pub type Chosen = (Vec<Candidate>, Vec<String>);
 
 /// What earlier runs left.
 pub struct Earlier {
-    pub timings: History,
-    pub passes: History,
+    timings: Option<History>,
+    passes: History,
+}
+
+impl Earlier {
+    /// The records of `--changed-since` serve where nothing else is given.
+    pub fn timings(&self) -> &History {
+        self.timings.as_ref().unwrap_or(&self.passes)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.timings().files.iter().chain(&self.passes.files)
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let histories = self.timings.iter().chain([&self.passes]);
+        let notes = IndexSet::<_>::from_iter(histories.flat_map(|history| &history.notes));
+        notes.into_iter().cloned().collect()
+    }
 }
 
 impl Choosing {
@@ -78,11 +96,10 @@ impl Choosing {
     }
 
     pub fn read_earlier(&self) -> Result<Earlier, Failure> {
-        let passes = History::read(&self.changed_since, true)?;
-        let timings = match self.timings.is_empty() {
-            true => passes.without_notes(),
-            false => History::read(&self.timings, false)?,
-        };
+        let passes = History::read(&self.changed_since)?;
+        let timings = (!self.timings.is_empty())
+            .then(|| History::read(&self.timings))
+            .transpose()?;
         Ok(Earlier { timings, passes })
     }
 
@@ -114,7 +131,7 @@ impl Choosing {
     ) -> Result<Chosen, Failure> {
         let candidates = jobs.iter().map(|job| Candidate::of_image(job, filter));
         let mut candidates = candidates.collect::<Result<Vec<_>, _>>()?;
-        let mut notes = earlier.passes.notes.clone();
+        let mut notes = earlier.notes();
         if let Some(selectors) = self.selectors()? {
             let matches = match_images(&selectors, jobs, images.source_root.as_deref());
             notes.extend(selectors.apply(matches, &mut candidates, self.allow_no_tests)?);

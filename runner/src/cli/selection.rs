@@ -212,7 +212,7 @@ impl Selection {
             cores: 1,
             may_split_images: false,
         };
-        let mut chosen = draft(&candidates, &prepared.earlier.timings, &one_job);
+        let mut chosen = draft(&candidates, prepared.earlier.timings(), &one_job);
         chosen.notes.splice(..0, notes);
         chosen.asked = shell_line(typed::options(|id| {
             ["filter", "shard"].contains(&id) || choosing::OPTIONS.contains(&id)

@@ -55,7 +55,7 @@ pub fn draft(candidates: &[Candidate], history: &History, capacity: &Capacity) -
     let mut estimated = Vec::from_iter(candidates.iter().zip(estimate(candidates, history)));
     estimated.sort_by_key(|(candidate, _)| (&candidate.board, &candidate.name));
     let draft = Draft::new(&estimated, capacity);
-    let mut notes = history.notes.clone();
+    let mut notes = Vec::new();
     let target = match capacity.jobs {
         Jobs::Fewest { target, .. } => Some(target.as_micros() as Micros),
         _ => None,

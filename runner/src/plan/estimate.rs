@@ -197,12 +197,19 @@ pub fn estimate(candidates: &[Candidate], history: &History) -> Vec<Estimate> {
             single_cases.add(candidate, times);
         }
     }
+    let has_any_history = measured
+        .iter()
+        .any(|(_, (_, times))| times.iter().any(Option::is_some));
     let mut estimates = Vec::new();
-    for (candidate, (start, mut times)) in measured {
-        let mut start = start.or(starts.near(candidate));
+    for (candidate, (start, times)) in measured {
         if candidate.kind == Kind::NotStarted {
-            times.fill(Some(0));
-            start = None;
+            estimates.push(Estimate {
+                start: 0,
+                cases: vec![0; times.len()],
+                // It is no guess, but must not make the others' guesses look like history.
+                has_history: has_any_history,
+            });
+            continue;
         }
         let (sum, known) = (
             times.iter().flatten().sum::<Micros>(),
@@ -215,7 +222,9 @@ pub fn estimate(candidates: &[Candidate], history: &History) -> Vec<Estimate> {
                 None => whole_tests.near(candidate).unwrap_or(GUESS_FOR_A_TEST),
             });
         estimates.push(Estimate {
-            start: start.unwrap_or(guess_for_a_start(candidate.kind)),
+            start: start
+                .or(starts.near(candidate))
+                .unwrap_or(guess_for_a_start(candidate.kind)),
             has_history: known * 2 >= times.len(),
             cases: times
                 .into_iter()

@@ -57,6 +57,13 @@ impl Places {
     }
 }
 
+/// A file, a submodule, or a file that is gone from a directory that is still there.
+fn may_be_a_source(path: &Path) -> bool {
+    let was_deleted =
+        || !path.exists() && path.extension().is_some() && path.parent().is_some_and(Path::is_dir);
+    !is_prose(path) && (path.is_file() || path.join(".git").exists() || was_deleted())
+}
+
 /// `ztest-runner list` puts the board and the scenario first, with tabs.
 fn place_and_name(selector: &str) -> (Option<&str>, &str) {
     let (place, name) = selector.rsplit_once('\t').unzip();
@@ -78,7 +85,7 @@ pub fn match_images<'a>(
             continue;
         }
         let found = places.jobs_at(&resolved(path));
-        if found.is_empty() && (!path.is_file() || is_prose(path)) && !path.join(".git").exists() {
+        if found.is_empty() && !may_be_a_source(path) {
             continue;
         }
         in_doubt.extend(found.is_empty().then_some(selector));

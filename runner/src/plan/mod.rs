@@ -21,6 +21,7 @@ mod shard;
 mod split;
 mod summary;
 mod tally;
+mod twister_json;
 mod wildcard;
 
 use std::sync::Arc;

@@ -125,7 +125,7 @@ impl PlanArgs {
         benches.sort();
         let (source, (candidates, notes)) = match self.for_bazel()? {
             Some(Targets { patterns, options }) => {
-                let chosen = self.choose_targets(&patterns, &options)?;
+                let chosen = self.choose_targets(&patterns, &options, earlier)?;
                 let options = platform_options(&options);
                 (Source::Bazel { patterns, options }, chosen)
             }
@@ -157,14 +157,19 @@ impl PlanArgs {
             cores: splitting.jobs,
             may_split_images: !splitting.no_split,
         };
-        let mut plan = draft(&candidates, &earlier.timings, &capacity);
+        let mut plan = draft(&candidates, earlier.timings(), &capacity);
         plan.notes.splice(..0, notes);
         plan.id = self.outputs.id.clone().unwrap_or_else(|| plan.digest());
         (plan.asked, plan.source) = (self.asked()?, source);
         Ok(plan)
     }
 
-    fn choose_targets(&self, patterns: &[String], options: &[String]) -> Result<Chosen, Failure> {
+    fn choose_targets(
+        &self,
+        patterns: &[String],
+        options: &[String],
+        earlier: &Earlier,
+    ) -> Result<Chosen, Failure> {
         let bazel = Bazel {
             program: &self.bazel,
             options,
@@ -173,10 +178,14 @@ impl PlanArgs {
         let expansion = bazel.expand(patterns)?;
         let mut candidates =
             Vec::from_iter(expansion.tests.iter().cloned().map(Candidate::of_label));
-        let mut notes = Vec::new();
+        let mut notes = earlier.notes();
         if let Some(selectors) = selectors {
             let matches = match_targets(&selectors, &expansion, &bazel)?;
-            notes = selectors.apply(matches, &mut candidates, self.choosing.allow_no_tests)?;
+            notes.extend(selectors.apply(
+                matches,
+                &mut candidates,
+                self.choosing.allow_no_tests,
+            )?);
         }
         Ok((candidates, notes))
     }

@@ -146,7 +146,9 @@ pub async fn plan(args: &PlanArgs, terminal: &Terminal) -> Result<(), Failure> {
         }
         None => terminal.print(&summary),
     }
-    if let Some(path) = outputs.out.as_ref().filter(|_| is_kept) {
+    if outputs.out.is_none() {
+        terminal.note("no plan was written, as there is no --out");
+    } else if let Some(path) = outputs.out.as_ref().filter(|_| is_kept) {
         terminal.note(&format!(
             "{} already holds plan {}, which is kept",
             path.display(),
@@ -165,7 +167,7 @@ impl PlanArgs {
             .iter()
             .chain(self.choosing.paths())
             .chain(maps);
-        let found = earlier.timings.files.iter().chain(&earlier.passes.files);
+        let found = earlier.files();
         given
             .chain(found)
             .chain(&self.outputs.buildkite)

@@ -14,6 +14,9 @@ use crate::record::Failure;
 const BUILD_FILES: [&str; 2] = ["BUILD", "BUILD.bazel"];
 /// An image depends on a digest of these trees, and the graph does not show their files.
 const SIGNS_OF_ZEPHYR: [&str; 3] = ["zephyr/module.yml", "zephyr/module.yaml", "Kconfig.zephyr"];
+/// The graph knows the files of another repository by other labels.
+const SIGNS_OF_A_REPOSITORY: [&str; 4] =
+    ["MODULE.bazel", "REPO.bazel", "WORKSPACE", "WORKSPACE.bazel"];
 
 /// What a change to a path may affect.
 enum Effect {
@@ -198,12 +201,15 @@ fn effect_of(selector: &str, expansion: &Expansion, graph: &Graph) -> Effect {
     if is_prose(path) {
         return or_else(nodes, Effect::Nothing);
     }
-    let is_zephyrs = |dir: &Path| {
-        SIGNS_OF_ZEPHYR
+    let holds = |dir: &Path, names: &[&str]| {
+        names
             .iter()
-            .any(|sign| workspace.join(dir).join(sign).exists())
+            .any(|name| workspace.join(dir).join(name).exists())
     };
-    if path.ancestors().any(is_zephyrs) || whole.join(".git").exists() {
+    let is_hidden = |dir: &Path| {
+        holds(dir, &SIGNS_OF_ZEPHYR) || dir != "" && holds(dir, &SIGNS_OF_A_REPOSITORY)
+    };
+    if path.ancestors().any(is_hidden) || path != "" && holds(path, &[".git"]) {
         return Effect::Anything;
     }
     let is_package = |dir: &&Path| {
