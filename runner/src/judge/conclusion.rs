@@ -14,6 +14,12 @@ use crate::text::counted;
 
 const UNEXPLAINED: &str = "failed with no assertion: it called ztest_test_fail(), or ZTEST_EXPECT_FAIL or ZTEST_EXPECT_SKIP did not come true";
 
+fn left_out() -> Status {
+    Status::Skipped {
+        reason: "left out by the firmware".to_owned(),
+    }
+}
+
 impl Observer {
     pub fn conclude(mut self, ending: &Ending) -> Verdict {
         if self.is_only_a_tail() {
@@ -127,16 +133,17 @@ impl Observer {
             _ if self.cut_short => "the image stopped before this case",
             _ => "the console has no result for it",
         };
-        results.extend(
-            missing
-                .iter()
-                .map(|case| CaseResult::not_run(suite, case, reason)),
-        );
         // Under a good verdict, a tally of nothing but skips is the word of the firmware.
-        let all_skipped = log
-            .tally
-            .is_some_and(|tally| tally.passed + tally.failed == 0);
-        if let (Some(first), Some(true), false) = (missing.first(), self.closing, all_skipped) {
+        let is_left_out = self.closing == Some(true)
+            && log
+                .tally
+                .is_some_and(|tally| tally.passed + tally.failed == 0)
+            && results.iter().all(|case| case.status != Status::Passed);
+        results.extend(missing.iter().map(|case| match is_left_out {
+            true => CaseResult::new(suite, case, left_out()),
+            false => CaseResult::not_run(suite, case, reason),
+        }));
+        if let (Some(first), Some(true), false) = (missing.first(), self.closing, is_left_out) {
             let message = format!(
                 "the verdict is good, but {} gave no result, the first being {first}",
                 counted(missing.len(), "case")
@@ -286,9 +293,7 @@ impl Observer {
                 reason: assumption.map_or(String::new(), |failure| failure.message),
             }
         } else if self.closing == Some(true) {
-            Status::Skipped {
-                reason: "left out by the firmware".to_owned(),
-            }
+            left_out()
         } else {
             Status::NotRun {
                 reason: "ztest did not reach this case".to_owned(),

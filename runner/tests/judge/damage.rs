@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ztest_runner::judge::{Ending, Expectations, Judge};
 
-use crate::{console, first_message, judged, knowing, statuses};
+use crate::{console, first_message, judged, knowing, statuses, statuses_of};
 
 fn hanging_after(lines: &[&str]) -> String {
     let cases = ["test_1", "test_2", "test_3", "test_ramp"].map(|case| ("s", case));
@@ -60,4 +60,22 @@ fn a_console_that_invents_failures_without_end_is_given_up() {
     let mut verdict = judge.finish(Ending::Stopped, Duration::ZERO);
     verdict.cases.retain(|case| !case.is_case());
     assert!(first_message(&verdict).contains("more than 256 MiB"));
+}
+
+#[test]
+fn a_tally_of_skips_stands_for_missing_cases_only_if_no_case_contradicts_it() {
+    let tally = "SUITE SKIP -   0.00% [s]: pass = 0, fail = 0, skip = 2, total = 2 duration = 0.000 seconds";
+    let after = |lines: &[&str]| {
+        let cases = knowing(&[("other", "x"), ("s", "a"), ("s", "b")]);
+        let first = ["suite:other", "start:x", "pass:x", "end:other"];
+        statuses_of(
+            cases,
+            &[&first, lines, &["summary", tally, "good"]].concat(),
+        )
+    };
+    assert_eq!(after(&[]), "other.x=pass, s.a=skip, s.b=skip");
+    assert_eq!(
+        after(&["suite:s", "start:a", "pass:a", "end:s"]),
+        "other.x=pass, s.a=pass, s.b=not run, s.(suite)=incomplete"
+    );
 }
