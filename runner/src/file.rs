@@ -8,6 +8,9 @@ use memmap2::Mmap;
 
 use crate::record::Failure;
 
+/// What an empty file or directory takes on a disk.
+pub const BLOCK: usize = 4096;
+
 #[derive(Clone, Copy)]
 pub struct Limit {
     bytes: u64,

@@ -45,18 +45,30 @@ pub fn text_of(path: &Path) -> Result<String, ReadError> {
 
 pub fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, YamlError> {
     serde_saphyr::from_str(text).map_err(|error| {
-        let line = error.location().map_or(1, |at| at.line());
-        let written = text
-            .lines()
-            .nth(line.saturating_sub(1) as usize)
-            .unwrap_or("")
-            .trim_ascii();
-        let quoted = shortened(&printable(written.as_bytes()), MAX_QUOTED).to_string();
-        // Text copied from a web page has them, and they look like spaces.
-        let cause = match written.contains('\u{a0}') {
-            true => "this line has a no-break space; type a plain one in its place".to_owned(),
-            false => cause(error.without_snippet()),
+        let mut line = error.location().map_or(1, |at| at.line());
+        let mut cause = cause(error.without_snippet());
+        let from_there = || {
+            (1..)
+                .zip(text.lines())
+                .skip(line.saturating_sub(1) as usize)
         };
+        let mut written = from_there().next().map_or("", |(_, written)| written);
+        let has_tab = |(_, written): &(_, &str)| written.trim_start_matches(' ').starts_with('\t');
+        // The parser may name the line before the tab.
+        if let Some(tabbed) = from_there()
+            .take(2)
+            .find(has_tab)
+            .filter(|_| cause.contains(" tab") || cause.starts_with("tab"))
+        {
+            (line, written) = tabbed;
+            cause = "this line is indented with a tab; YAML needs spaces".to_owned();
+        } else if written.contains('\u{a0}') {
+            // Text copied from a web page has them, and they look like spaces.
+            cause = "this line has a no-break space; type a plain one in its place".to_owned();
+        } else if written.starts_with("```") {
+            cause = "this line is Markdown's, not YAML; remove it".to_owned();
+        }
+        let quoted = shortened(&printable(written.trim_ascii().as_bytes()), MAX_QUOTED).to_string();
         YamlError::Invalid {
             path: path.to_owned(),
             line,
@@ -70,6 +82,7 @@ fn cause(error: &Error) -> String {
     match error {
         Error::AliasError { error, .. } => return cause(error.without_snippet()),
         Error::InvalidScalar { ty: "boolean", .. } => "expected true or false",
+        Error::InvalidScalar { ty: "u32", .. } => "expected a whole number, without quotes",
         Error::Unexpected {
             expected: "sequence start",
             ..

@@ -187,3 +187,46 @@ fn hold_passes_sigterm_on_to_its_command() {
     holder.signal(Signal::SIGTERM);
     holder.finish().is(143, "");
 }
+
+#[test]
+fn hold_runs_its_command_when_nobody_reads_its_notes() {
+    let lab = Lab::new(1);
+    let (_, closed) = std::io::pipe().unwrap();
+    let mut hold = lab.bench("hold -- sh -c").arg("exit 7");
+    assert_eq!(
+        hold.command.stderr(closed).status().unwrap().code(),
+        Some(7)
+    );
+}
+
+#[test]
+fn a_health_file_that_is_huge_damaged_or_a_pipe_counts_as_absent() {
+    let lab = Lab::after_a_pass();
+    let files = lab.path("locks").read_dir().unwrap();
+    let mut files = files.map(|file| file.unwrap().path());
+    let health = files
+        .find(|file| file.extension() == Some("health".as_ref()))
+        .unwrap();
+    let runs = || {
+        let said = lab.bench("list").finish().said;
+        let words = Vec::from_iter(said.split_whitespace());
+        words[words
+            .iter()
+            .position(|word| *word == "qemu_cortex_m0")
+            .unwrap()
+            + 1]
+        .to_owned()
+    };
+    assert_eq!(runs(), "1");
+    for text in [
+        format!("{{\"runs\": 7}}{}", " ".repeat(1 << 20)),
+        "[".repeat(100_000),
+    ] {
+        std::fs::write(&health, text).unwrap();
+        assert_eq!(runs(), "0");
+    }
+    std::fs::remove_file(&health).unwrap();
+    nix::unistd::mkfifo(&health, nix::sys::stat::Mode::S_IRWXU).unwrap();
+    lab.run(&*PASSING).finish().is(0, PASSED);
+    assert_eq!(runs(), "1");
+}

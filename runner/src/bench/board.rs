@@ -193,12 +193,12 @@ impl Board {
                 .iter()
                 .any(|platform| same_platform(platform, target))
     }
+}
 
-    pub fn has_fixture(&self, wanted: &str) -> bool {
-        self.fixtures
-            .iter()
-            .any(|fixture| fixture.split(':').next() == Some(wanted))
-    }
+/// A fixture may have its configuration after a colon.
+pub fn offers(fixtures: &[String], wanted: &str) -> bool {
+    let mut names = fixtures.iter().map(|fixture| fixture.split(':').next());
+    names.any(|name| name == Some(wanted))
 }
 
 /// Either side may leave out the revision or the qualifiers, or use the names from before Zephyr 3.7.

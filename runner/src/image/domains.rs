@@ -1,74 +1,18 @@
-//! What a build says about flashing it: `domains.yaml` and each domain's `runners.yaml`.
+//! What a build's `runners.yaml` says about flashing it.
 //!
-//! Both hold paths of the machine that built it, so each path is first sought in this copy of the build.
+//! It holds paths of the machine that built it, so each path is first sought in this copy of the build.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::paths::{absolute, find_under, is_same_place};
+use super::sysbuild::Sysbuild;
 use super::{Config, Image};
 use crate::file::{IMAGE, if_present};
 use crate::record::Failure;
-use crate::yaml::{self, YamlError};
-
-#[derive(Deserialize)]
-struct DomainsYaml {
-    default: String,
-    #[serde(default)]
-    build_dir: PathBuf,
-    domains: Vec<DomainEntry>,
-    flash_order: Option<Vec<String>>,
-}
-
-#[derive(Deserialize)]
-struct DomainEntry {
-    name: String,
-    build_dir: PathBuf,
-}
-
-/// The directories of a sysbuild's images.
-#[derive(Debug)]
-pub struct Sysbuild {
-    pub main: PathBuf,
-    pub flash_order: Vec<PathBuf>,
-    top: PathBuf,
-    /// What `top` was when it was built.
-    origin: PathBuf,
-}
-
-impl Sysbuild {
-    pub fn read(top: &Path) -> Result<Option<Self>, YamlError> {
-        let path = top.join("domains.yaml");
-        if !path.exists() {
-            return Ok(None);
-        }
-        let file: DomainsYaml = yaml::read(&path)?;
-        let dir = |name: &String| {
-            let entry = file.domains.iter().find(|domain| domain.name == *name);
-            let inside = entry.and_then(|entry| entry.build_dir.strip_prefix(&file.build_dir).ok());
-            top.join(
-                inside
-                    .filter(|dir| dir.is_relative())
-                    .unwrap_or(name.as_ref()),
-            )
-        };
-        let flash_order = match &file.flash_order {
-            Some(names) => names.iter().map(dir).collect(),
-            None => file
-                .domains
-                .iter()
-                .map(|domain| dir(&domain.name))
-                .collect(),
-        };
-        Ok(Some(Self {
-            main: dir(&file.default),
-            flash_order,
-            top: top.to_owned(),
-            origin: file.build_dir,
-        }))
-    }
-}
+use crate::yaml;
 
 #[derive(Default, Deserialize)]
 struct RunnersYaml {
@@ -119,7 +63,6 @@ pub struct Domain {
 impl Domain {
     /// In the order of flashing.
     pub fn all_of(image: &Image) -> Result<Vec<Self>, Failure> {
-        let absolute = |path: &Path| std::path::absolute(path).unwrap_or(path.to_owned());
         let Some(main) = &image.build_dir else {
             let file = (
                 super::format_of(&image.file)
@@ -313,21 +256,4 @@ fn not_built(format: Format, kind: &str) -> Failure {
     Failure::usage(format!(
         "this flasher needs the image as a {kind}{format} file, and there is none\nhint: build with CONFIG_BUILD_OUTPUT_{format}=y, and give the build directory"
     ))
-}
-
-fn is_same_place(a: &Path, b: &Path) -> bool {
-    a == b
-        || a.canonicalize()
-            .is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
-}
-
-/// The longest ending of `path` that exists under `root`.
-pub fn find_under(root: &Path, path: &Path) -> Option<PathBuf> {
-    let parts: Vec<_> = path
-        .iter()
-        .filter(|part| *part != "/" && *part != "..")
-        .collect();
-    (0..parts.len())
-        .map(|skipped| root.join(parts[skipped..].iter().collect::<PathBuf>()))
-        .find(|found| found.exists())
 }

@@ -4,38 +4,33 @@ mod config;
 mod domains;
 mod elf;
 mod fingerprint;
+mod layout;
 mod memory;
+mod paths;
 mod scenario;
 mod sources;
+mod sysbuild;
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fs, io};
 
 use sha2::{Digest, Sha256};
 
 pub use self::config::Config;
-use self::domains::Sysbuild;
-pub use self::domains::{Domain, Format, existing, find_under};
+pub use self::domains::{Domain, Format, existing};
 pub use self::elf::Elf;
+pub use self::layout::cmake_variable;
+use self::layout::locate;
 use self::memory::Records;
+pub use self::paths::{absolute, find_under};
 pub use self::scenario::{Harness, Settings, Words};
 pub use self::sources::Sources;
+use self::sysbuild::Sysbuild;
 use crate::catalog::Catalog;
 use crate::file::{BUILD_FILE, IMAGE, ReadError, if_present};
 use crate::judge::Expectations;
 use crate::record::{Failure, Status};
-
-/// Where a build directory has its image. The first that exists counts.
-const BUILD_OUTPUTS: [&str; 7] = [
-    "zephyr/zephyr.exe",
-    "testbinary",
-    "zephyr/zephyr.elf",
-    "zephyr/zephyr.signed.hex",
-    "zephyr/zephyr.signed.bin",
-    "zephyr/zephyr.hex",
-    "zephyr/zephyr.bin",
-];
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImageError {
@@ -196,8 +191,7 @@ impl Image {
 
     /// What west takes as the build directory.
     pub fn top_dir(&self) -> PathBuf {
-        let dir = self.top_dir.as_ref().unwrap_or(&self.file);
-        std::path::absolute(dir).unwrap_or(dir.clone())
+        absolute(self.top_dir.as_ref().unwrap_or(&self.file))
     }
 
     /// Whether it can only be firmware for a board, whatever the command line says.
@@ -249,52 +243,10 @@ pub fn without_number(scenario: &str) -> &str {
     numbered.map_or(scenario, |(name, _)| name)
 }
 
-/// A variable of a build's CMakeCache.txt.
-pub fn cmake_variable(build_dir: &Path, name: &str) -> Result<Option<PathBuf>, ReadError> {
-    let cache = if_present(BUILD_FILE.read(&build_dir.join("CMakeCache.txt")))?;
-    Ok(cache.and_then(|cache| {
-        let entry = &cache[memchr::memmem::find(&cache, format!("\n{name}:").as_bytes())? + 1..];
-        let line = String::from_utf8_lossy(entry.split(|&byte| byte == b'\n').next()?);
-        Some(line.trim_end().split_once('=')?.1.into())
-    }))
-}
-
 fn format_of(file: &Path) -> Option<Format> {
     match file.extension()?.to_str()? {
         "hex" => Some(Format::Hex),
         "bin" => Some(Format::Bin),
         _ => None,
     }
-}
-
-/// The image's file and, if it is part of one, its build directory.
-fn locate(path: &Path) -> Result<(PathBuf, Option<PathBuf>), ImageError> {
-    let metadata = fs::metadata(path).map_err(|source| ImageError::Unreadable {
-        path: path.to_owned(),
-        source,
-    })?;
-    let image_in = |dir: &Path| {
-        BUILD_OUTPUTS
-            .iter()
-            .map(|name| dir.join(name))
-            .find(|file| file.is_file())
-    };
-    if metadata.is_dir() {
-        return Ok((
-            image_in(path).ok_or(ImageError::NoImage(path.to_owned()))?,
-            Some(path.to_owned()),
-        ));
-    }
-    if !metadata.is_file() {
-        return Err(ImageError::NotAProgram(path.to_owned()));
-    }
-    let whole = std::path::absolute(path).unwrap_or(path.to_owned());
-    let is_build_output =
-        whole.ends_with("zephyr/zephyr.exe") || whole.ends_with("zephyr/zephyr.elf");
-    let build_dir = whole.ancestors().nth(2).filter(|_| is_build_output);
-    // native_sim's zephyr.elf is only an input of the last link.
-    Ok((
-        build_dir.and_then(image_in).unwrap_or(path.to_owned()),
-        build_dir.map(Path::to_owned),
-    ))
 }

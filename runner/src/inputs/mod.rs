@@ -1,31 +1,21 @@
 //! From the paths on the command line to images, each with its scenario's settings.
 
+mod build_log;
 pub mod bundle;
+mod choice;
 mod scenarios;
 mod twister;
 
-use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+pub use self::choice::Choice;
 use self::scenarios::Finder;
 pub use self::twister::list_in;
-use crate::bench::board::same_platform;
-use crate::image::{Image, without_number};
-use crate::plan::Wildcard;
+use crate::image::Image;
 use crate::record::{Failure, FailureKind};
-
-/// `--scenario` and `--platform`.
-#[derive(Default)]
-pub struct Choice<'a> {
-    pub scenarios: &'a [String],
-    pub platforms: &'a [String],
-    wildcards: Vec<Wildcard>,
-    /// The values that some image has had.
-    matched: RefCell<HashSet<&'a String>>,
-}
 
 #[derive(Default)]
 pub struct Inputs {
@@ -34,49 +24,6 @@ pub struct Inputs {
     pub notes: Vec<String>,
     /// Where bundles are unpacked; the images need them.
     pub unpacked: Vec<TempDir>,
-}
-
-impl<'a> Choice<'a> {
-    pub fn new(scenarios: &'a [String], platforms: &'a [String]) -> Self {
-        // twister's -s may have the test's path before the name.
-        let wildcards = scenarios
-            .iter()
-            .map(|pattern| Wildcard::new(pattern.rsplit('/').next().unwrap_or(pattern)))
-            .collect();
-        Self {
-            scenarios,
-            platforms,
-            wildcards,
-            matched: RefCell::default(),
-        }
-    }
-
-    fn includes(&self, platform: &str, scenario: &str) -> bool {
-        let platforms = Vec::from_iter(
-            self.platforms
-                .iter()
-                .filter(|wanted| same_platform(wanted, platform)),
-        );
-        let has_name = |wanted: &Wildcard| {
-            wanted.matches(scenario) || wanted.matches(without_number(scenario))
-        };
-        let scenarios = self.scenarios.iter().zip(&self.wildcards);
-        let scenarios =
-            Vec::from_iter(scenarios.filter_map(|(text, wanted)| has_name(wanted).then_some(text)));
-        self.matched
-            .borrow_mut()
-            .extend(platforms.iter().chain(&scenarios));
-        (self.platforms.is_empty() || !platforms.is_empty())
-            && (self.scenarios.is_empty() || !scenarios.is_empty())
-    }
-
-    /// A mistyped value would leave tests out in silence.
-    fn unmatched(&self) -> Option<&String> {
-        self.scenarios
-            .iter()
-            .chain(self.platforms)
-            .find(|value| !self.matched.borrow().contains(value))
-    }
 }
 
 pub fn load(

@@ -43,6 +43,12 @@ impl Application {
             .filter(|path| path.is_file())
         {
             let text = yaml::text_of(&path)?;
+            if text.trim().is_empty() {
+                let path = path.display();
+                return Err(Failure::usage(format!(
+                    "{path} is empty\nhint: restore it, or remove it to run with default settings"
+                )));
+            }
             let file: File<Settings> = yaml::parse(&text, &path)?;
             application.common = file.common.unwrap_or_default();
             let with_common = |(name, own): (String, Option<Settings>)| {

@@ -9,11 +9,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::Choice;
+use super::build_log::errors_in;
 use super::scenarios::Finder;
-use crate::file::BUILD_FILE;
 use crate::image::{Image, ImageError};
 use crate::record::{Failure, FailureKind, Status};
-use crate::text::{printable, shortened};
 
 /// twister.json also says how each build went.
 const LISTS: [&str; 2] = ["twister.json", "testplan.json"];
@@ -26,7 +25,6 @@ const SIGNS_OF_A_BUILD: [&str; 5] = [
     "build.log",
     "testbinary",
 ];
-const SHOWN_ERRORS: usize = 10;
 
 #[derive(Deserialize)]
 struct List {
@@ -179,24 +177,7 @@ impl Instance {
         let log_path = dir
             .map(|dir| dir.join("build.log"))
             .filter(|log| log.is_file());
-        let log = log_path
-            .as_ref()
-            .and_then(|log| BUILD_FILE.read(log).ok())
-            .unwrap_or_default();
-        let log = printable(&log);
-        let has_fatal_warnings = log.contains("Aborting due to Kconfig warnings");
-        let is_error = |line: &&str| {
-            ["error:", "Error ", "undefined reference", "overflowed"]
-                .iter()
-                .any(|words| line.contains(words))
-                || has_fatal_warnings && line.contains("warning: ")
-        };
-        let errors: Vec<_> = log
-            .lines()
-            .filter(is_error)
-            .take(SHOWN_ERRORS)
-            .map(|line| shortened(line.trim(), 400))
-            .collect();
+        let errors = log_path.as_deref().map(errors_in).unwrap_or_default();
         let text = match (self.build_problem(), errors.is_empty()) {
             (_, false) => format!("the build failed: {}", errors.join("\n")),
             (Some(reason), true) => format!("the build failed: {reason}"),

@@ -3,10 +3,9 @@
 mod linux;
 mod process;
 mod stream;
-pub mod trace;
 mod user;
 
-pub use linux::{port_user, private_tmp_reason};
+pub use linux::{port_user, private_tmp_reason, trace};
 pub use process::{Process, pass_on};
 pub use stream::{Stream, raw_pty};
 pub use user::{home_dir, user_name};

@@ -1,6 +1,7 @@
 //! Whether an image is run at all, and what is reported in its place if not.
 
 use super::Context;
+use crate::bench::board::offers;
 use crate::image::Harness;
 use crate::plan::{Job, Venue};
 use crate::record::{Failure, FailureKind, Status};
@@ -59,13 +60,7 @@ pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
     }
     // A board's fixtures are a matter of finding the right board.
     let is_offered = |wanted: &&str| {
-        job.venue == Venue::Board
-            || context
-                .bench
-                .settings
-                .fixtures
-                .iter()
-                .any(|offer| offer.split(':').next() == Some(wanted))
+        job.venue == Venue::Board || offers(&context.bench.settings.fixtures, wanted)
     };
     match (
         settings.harness(),

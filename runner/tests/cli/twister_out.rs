@@ -491,3 +491,20 @@ fn the_old_ignore_faults_tag_counts_in_a_file_saved_as_utf_16() {
     fs::write(out.dir.path().join("src/tests/app/testcase.yaml"), bytes).unwrap();
     out.run().finish().is(0, "test_it=pass");
 }
+
+#[test]
+fn settings_that_were_saved_badly_get_their_cause() {
+    let out = single("", "native_sim", recorded("all-pass"));
+    let build = out.path().join("native_sim/tests/app/app.it");
+    fs::remove_file(build.join("run_id.txt")).unwrap();
+    for (text, cause) in [
+        (
+            "common:\n  timeout: '30'",
+            "testcase.yaml:2: expected a whole number",
+        ),
+        ("\n", "testcase.yaml is empty"),
+    ] {
+        fs::write(out.dir.path().join("src/tests/app/testcase.yaml"), text).unwrap();
+        run(&build).finish().is(2, "(run)=usage").says(cause);
+    }
+}

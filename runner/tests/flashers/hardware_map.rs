@@ -67,6 +67,8 @@ fn a_wrong_map_gets_file_line_and_cause() {
         ENTRY.replacen(": ", ":\u{a0}", 1),
         second("baud:\u{a0}9600"),
         "just words".to_owned(),
+        ENTRY.replace("  ", "\t"),
+        format!("```yaml\n{ENTRY}```\n"),
     ];
     assert_snapshot!(maps.map(refusal).concat());
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Plan, Start, Step, Task};
+use crate::image::absolute;
 use crate::record::Failure;
 
 pub fn plan(task: &Task, launcher: &Path, runner: &str) -> Result<Plan, Failure> {
@@ -15,7 +16,7 @@ pub fn plan(task: &Task, launcher: &Path, runner: &str) -> Result<Plan, Failure>
         )));
     }
     let serial = task.board.probe_serial();
-    let step = Step::new(std::path::absolute(launcher).unwrap_or(launcher.to_owned()))
+    let step = Step::new(absolute(launcher))
         .args(serial.into_iter().flat_map(|serial| ["--dev-id", serial]))
         .args(flashing.erase.then_some("--erase"))
         .args(&flashing.runner_params);

@@ -18,6 +18,7 @@ pub use self::dir::{HELD_VARIABLE, LockDir, read_shared_file, replace_shared_fil
 use self::dir::{file_name, open_lock_file};
 pub use self::queue::Ticket;
 use super::board::Board;
+use crate::image::absolute;
 use crate::os::user_name;
 
 /// Who holds a board.
@@ -73,8 +74,7 @@ fn within_hold(path: PathBuf) -> PathBuf {
 }
 
 fn stand_in(private_dir: &Path, lock_file: &Path) -> PathBuf {
-    let whole = std::path::absolute(lock_file).unwrap_or(lock_file.to_owned());
-    private_dir.join(file_name(&whole.to_string_lossy(), "held"))
+    private_dir.join(file_name(&absolute(lock_file).to_string_lossy(), "held"))
 }
 
 pub fn is_within_hold(dir: &LockDir, board: &Board) -> bool {

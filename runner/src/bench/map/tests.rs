@@ -56,7 +56,7 @@ fn every_key_of_twisters_is_read() {
     );
     assert!(
         board.is_platform("nrf52840dk")
-            && board.has_fixture("sensor")
+            && crate::bench::board::offers(&board.fixtures, "sensor")
             && board.run_with_fixture_only
     );
 

@@ -2,6 +2,9 @@
 
 mod attend;
 pub mod chip;
+mod connect;
+mod errors;
+mod flash;
 mod halted;
 mod rtt;
 mod watchdog;

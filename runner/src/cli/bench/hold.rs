@@ -17,6 +17,7 @@ use crate::bench::{fault, map, pool};
 use crate::cli::hardware_args::Place;
 use crate::os::pass_on;
 use crate::record::Failure;
+use crate::report::terminal::Terminal;
 use crate::text::shell_line;
 
 #[derive(Args)]
@@ -37,14 +38,20 @@ pub struct HoldArgs {
     command: Vec<String>,
 }
 
-pub async fn run(args: &HoldArgs) -> Result<u8, Failure> {
+pub async fn run(args: &HoldArgs, terminal: &Terminal) -> Result<u8, Failure> {
     let inventory = Inventory::of(&args.place).await?;
-    let held = acquire(args, &inventory).await?;
-    let exit_code = lend(&held, &inventory, &args.command).await;
+    let held = acquire(args, &inventory, terminal).await?;
+    let ids: Vec<_> = held.iter().map(|(board, _)| board.id.as_str()).collect();
+    let announce = || terminal.note(&format!("holding {}", ids.join(", ")));
+    let exit_code = lend(&held, &inventory, &args.command, announce).await;
     exit_code.map_err(|error| Failure::usage(format!("cannot run {}: {error}", args.command[0])))
 }
 
-async fn acquire(args: &HoldArgs, inventory: &Inventory) -> Result<Vec<(Board, Lock)>, Failure> {
+async fn acquire(
+    args: &HoldArgs,
+    inventory: &Inventory,
+    terminal: &Terminal,
+) -> Result<Vec<(Board, Lock)>, Failure> {
     let is_by_name = !args.ids.is_empty();
     let mut boards = match is_by_name {
         true => args
@@ -88,8 +95,7 @@ async fn acquire(args: &HoldArgs, inventory: &Inventory) -> Result<Vec<(Board, L
             timeout: inventory.settings.lock_timeout,
             takes_any_state: true,
         };
-        let lease =
-            pool::acquire(&inventory.dir, &request, |text| eprintln!("note: {text}")).await?;
+        let lease = pool::acquire(&inventory.dir, &request, |text| terminal.note(text)).await?;
         held.extend(
             boards
                 .drain(..=lease.index)
@@ -100,7 +106,12 @@ async fn acquire(args: &HoldArgs, inventory: &Inventory) -> Result<Vec<(Board, L
     Ok(held)
 }
 
-async fn lend(held: &[(Board, Lock)], inventory: &Inventory, words: &[String]) -> io::Result<u8> {
+async fn lend(
+    held: &[(Board, Lock)],
+    inventory: &Inventory,
+    words: &[String],
+    announce: impl FnOnce(),
+) -> io::Result<u8> {
     let dir = tempfile::tempdir()?;
     let entries = || {
         inventory
@@ -134,7 +145,6 @@ async fn lend(held: &[(Board, Lock)], inventory: &Inventory, words: &[String]) -
     let mut command = Command::new(&words[0]);
     command
         .args(words[1..].iter().map(fill))
-        .env("ZTEST_TWISTER_MAP", &twisters_map)
         .env(HELD_VARIABLE, dir.path());
     // A scan knows no platforms, so no image would fit its entries.
     if inventory.has_map {
@@ -147,8 +157,7 @@ async fn lend(held: &[(Board, Lock)], inventory: &Inventory, words: &[String]) -
     for (_, lock) in held {
         pass_on(&mut command, &lock.descriptors());
     }
-    let ids: Vec<_> = held.iter().map(|(board, _)| board.id.as_str()).collect();
-    eprintln!("note: holding {}", ids.join(", "));
+    announce();
     wait_for(command).await
 }
 

@@ -118,7 +118,7 @@ pub async fn run(command: BenchCommand, terminal: &Terminal) -> Result<u8, Failu
         BenchCommand::List(place) => terminal.print(&list::table(&Inventory::of(&place).await?)?),
         BenchCommand::Scan { out } => scan::run(out.as_deref(), terminal).await?,
         BenchCommand::Check(place) => return check::run(&place.settings(), terminal).await,
-        BenchCommand::Hold(args) => return hold::run(&args).await,
+        BenchCommand::Hold(args) => return hold::run(&args, terminal).await,
         BenchCommand::Disable { id, reason, place } => {
             let inventory = Inventory::of(&place).await?;
             health::disable(&inventory.dir, &inventory.named(&id)?, &reason)

@@ -1,4 +1,4 @@
-//! Stops a child's threads with ptrace, to look at them. Linux only, and registers only on x86-64.
+//! Stops a child's threads with ptrace, to look at them. It reads registers only on x86-64.
 
 use std::fs;
 use std::os::unix::process::CommandExt;
@@ -10,7 +10,7 @@ use nix::sys::signal::{Signal, killpg};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
 
-use super::linux::Lifeline;
+use super::Lifeline;
 
 const POLL: Duration = Duration::from_micros(200);
 /// A thread in an uninterruptible wait never stops.

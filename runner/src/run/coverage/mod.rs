@@ -7,12 +7,11 @@ use std::{fs, io};
 
 use self::dump::{Dump, Item};
 use super::quota::{LIMITS, Share};
+use crate::file::BLOCK;
 use crate::image::find_under;
 use crate::text::{counted, printable};
 
 const MAX_PROBLEMS: usize = 10;
-/// What an empty file or directory takes on a disk.
-const BLOCK: usize = 4096;
 
 pub struct Coverage<'a> {
     dump: Dump,

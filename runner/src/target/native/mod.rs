@@ -2,6 +2,7 @@
 
 pub mod arguments;
 pub mod host;
+mod listing;
 mod uarts;
 
 use std::ffi::OsString;
@@ -11,19 +12,19 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use tokio::process::Command;
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep_until};
 
+pub use self::listing::list_cases;
 use self::uarts::Uarts;
 use super::{Console, Output};
-use crate::catalog::Catalog;
+use crate::bench::fault;
 use crate::image::Image;
 use crate::judge::{Ending, Exit};
 use crate::os::{Process, Stream, raw_pty};
-use crate::record::{Failure, FailureKind};
+use crate::record::Failure;
 
 /// How long a descendant, such as a wrapper's `tee`, may go on printing after the program exits.
 const LINGER: Duration = Duration::from_millis(100);
-const LIST_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Program {
     process: Option<Process>,
@@ -43,7 +44,7 @@ impl Program {
                 io::ErrorKind::NotFound => Failure::usage(format!(
                     "cannot start {path}: the interpreter on its #! line was not found\nhint: check that line, and that it does not end in CRLF"
                 )),
-                _ => Failure::new(FailureKind::Bench, format!("cannot start {path}: {error}")),
+                _ => fault(format!("cannot start {path}: {error}")),
             }
         })
     }
@@ -139,42 +140,9 @@ impl Program {
 impl Console for Program {
     async fn read(&mut self) -> Output<'_> {
         self.next().await.unwrap_or_else(|error| {
-            Output::Ended(Ending::Fault(Failure::new(
-                FailureKind::Bench,
-                format!("cannot read the program's output: {error}"),
-            )))
+            Output::Ended(Ending::Fault(fault(format!(
+                "cannot read the program's output: {error}"
+            ))))
         })
     }
-}
-
-/// Asks a program with no usable symbols, such as a wrapper script, for its cases.
-pub async fn list_cases(image: &Image, user_arguments: &[OsString]) -> Option<Catalog> {
-    let arguments = [
-        &arguments::for_image(image, None),
-        &["-list".into()][..],
-        user_arguments,
-    ]
-    .concat();
-    let mut program = Program::start(image, &arguments).ok()?;
-    let mut listing = Vec::new();
-    let read_all = async {
-        while let Output::Bytes(bytes) = program.read().await
-            && listing.len() < 64 << 20
-        {
-            listing.extend_from_slice(bytes);
-            tokio::task::coop::consume_budget().await;
-        }
-    };
-    timeout(LIST_TIMEOUT, read_all).await.ok()?;
-    let listing = crate::text::printable(&listing);
-    let is_name =
-        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    let names = listing
-        .lines()
-        .filter_map(|line| line.trim().split_once("::"));
-    let cases: Catalog = names
-        .filter(|(suite, case)| is_name(suite) && is_name(case))
-        .collect();
-    // A wrapper that drops its arguments has run the tests instead.
-    (!cases.is_empty() && !listing.contains("Running TESTSUITE")).then_some(cases)
 }
