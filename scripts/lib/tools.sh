@@ -60,6 +60,7 @@ links_32_bit() {
 is_present() {
   case $1 in
     bubblewrap) have bwrap ;;
+    chromium) have "${CHROMIUM:-chromium}" ;;
     gcc-multilib) links_32_bit gcc c ;;
     g++-multilib) links_32_bit g++ c++ ;;
     gcc-arm-none-eabi) have arm-none-eabi-gcc ;;
@@ -102,4 +103,13 @@ require_from_pypi() {
     for program in "$@"; do ln -sf "$tools/$package"/$program "$tools/bin/"; done
   fi
   PATH=$tools/bin:$PATH
+}
+
+# Installs the packages of browser-tests/, unless they are newer than their lock file.
+require_browser_tests() {
+  local dir=$repository/browser-tests
+  node -e 'process.exitCode = +(parseInt(process.versions.node) < 20)' 2>/dev/null ||
+    die "Node.js 20 or later is not installed" "install it from your distribution or nodejs.org"
+  [[ $dir/node_modules/.package-lock.json -nt $dir/package-lock.json ]] ||
+    npm --prefix "$dir" ci --silent --ignore-scripts --no-audit --no-fund
 }

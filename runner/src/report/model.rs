@@ -13,6 +13,7 @@ use indexmap::IndexMap;
 use super::orchestration::Orchestration;
 use super::outcome::Outcome;
 use super::source::Source;
+use crate::plan::file::title;
 use crate::record::{CaseResult, Failure, ImageResult};
 
 #[derive(Default)]
@@ -137,10 +138,7 @@ impl Target {
     }
 
     pub fn title(&self) -> String {
-        match self.board.as_str() {
-            "" => self.name.clone(),
-            board => format!("{} on {board}", self.name),
-        }
+        title(&self.board, &self.name)
     }
 
     /// An image that has other cases than those before it is a further shard. One that has the

@@ -19,14 +19,14 @@ use super::markdown;
 use super::model::Report;
 use crate::record::Record;
 
-const STYLE: &str = include_str!("../page/style.css");
-
-macro_rules! modules {
-    ($($name:literal),*) => { concat!($(include_str!(concat!("../page/", $name, ".js"))),*) };
+macro_rules! joined {
+    ($ending:literal: $($name:literal),*) => { concat!($(include_str!(concat!("../page/", $name, $ending))),*) };
 }
 
+const STYLE: &str = joined!(".css": "base", "across", "results");
+
 /// Each comes after those that it imports.
-const MODULES: &str = modules!(
+const MODULES: &str = joined!(".js":
     "dom",
     "format",
     "outcomes",

@@ -88,7 +88,10 @@ export function caseList(cases, onChoice, first) {
     const row = entry && rows.get(entry);
     row?.element.classList.add("chosen");
     row?.open();
+    row?.element.closest(".suite")?.setAttribute("open", "");
     return row?.element;
   };
-  return { element, choose };
+  /** @param {Case | undefined} entry */
+  const hasDrawn = (entry) => !entry || rows.has(entry);
+  return { element, choose, hasDrawn };
 }

@@ -70,6 +70,11 @@ export function folded(summary, body, className) {
   return { element, open };
 }
 
+/** A label or a path that breaks after its separators. @param {string} name */
+export function breakable(name) {
+  return name.split(/(?<=\w[/:.])/).map((part) => [part, h("wbr")]);
+}
+
 /** @param {string} command */
 export function copyable(command) {
   // A line breaks between words, and not after an option's dashes.

@@ -15,7 +15,7 @@ function groupCard({ failure, outcome, places }) {
     const target = report.targets[place.target];
     const href = linkTo(target, target.results[place.result], { case: place.case });
     const where = h("span", { class: "preview" }, titleOf(target));
-    const times = h("span", { class: "time" }, counted(place.count, "time"));
+    const times = h("span", { class: "time" }, place.count > 1 && counted(place.count, "time"));
     return h(
       "a",
       { class: "place", href },

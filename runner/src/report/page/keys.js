@@ -1,10 +1,21 @@
 // The keyboard.
 
+import { h } from "./dom.js";
 import { isTrouble } from "./outcomes.js";
 import { currentRoute, linkTo } from "./route.js";
 import { allResults } from "./store.js";
 
-export const KEY_HELP = "/ search · j k target · n p result that did not pass · ← → within a selector";
+export function keyHelp() {
+  const help = { "/": "search", "j k": "target", "n p": "result that did not pass", "← →": "within a selector" };
+  return Object.entries(help).map(([keys, use]) =>
+    h(
+      "span",
+      {},
+      keys.split(" ").map((key) => h("kbd", {}, key)),
+      use,
+    ),
+  );
+}
 
 /** Follows the link that is `step` away from the current one. @param {Element | null} list @param {number} step */
 function stepThrough(list, step) {

@@ -4,7 +4,7 @@ import { fill, h, nothing } from "./dom.js";
 import { gridView } from "./grid.js";
 import { pageHeader, problemList, verdict } from "./header.js";
 import { failuresView, flakyCases, flakyView, slowestView } from "./insights.js";
-import { KEY_HELP, handleKey } from "./keys.js";
+import { handleKey, keyHelp } from "./keys.js";
 import { planView } from "./plan.js";
 import { resultView } from "./result.js";
 import { currentRoute, linkTo } from "./route.js";
@@ -15,6 +15,11 @@ import { timelineView } from "./timeline.js";
 const sidebar = targetList();
 const resultPane = h("div", { class: "result" });
 const resultsLayout = h("div", { class: "results" }, sidebar.element, resultPane);
+const lostNotice = h(
+  "p",
+  { class: "notice" },
+  "This link names a result that is not in this report. Another is shown.",
+);
 const { plan } = report;
 
 /** @type {{name: string, label: string, count?: number, draw: () => Child}[]} */
@@ -54,19 +59,20 @@ function revealCurrent(list) {
 async function showResult(route, target, result) {
   tabLinks[0].href = linkTo(target, result, { case: route.case, file: route.file });
   sidebar.choose(target);
-  if (shownResult?.result !== result || route.isLost) {
+  if (!shownResult?.canFollow(route)) {
     const hash = location.hash;
     const view = await resultView(target, result, route.case);
     if (hash !== location.hash) return;
     const focusedRow = document.activeElement?.closest(".selector")?.ariaLabel;
-    const lost = "This link names a result that is not in this report. Another is shown.";
-    fill(resultPane, route.isLost && h("p", { class: "notice" }, lost), view.element);
+    fill(resultPane, view.element);
     shownResult = view;
     /** @type {HTMLElement | null} */ (
       resultPane.querySelector(`[aria-label="${focusedRow}"] [aria-current]`)
     )?.focus();
     if (resultPane.getBoundingClientRect().top < 0) resultPane.scrollIntoView();
   }
+  if (route.isLost) resultPane.prepend(lostNotice);
+  else lostNotice.remove();
   content.querySelectorAll(".target-list, .choices").forEach(revealCurrent);
   await shownResult.follow(route);
 }
@@ -79,8 +85,7 @@ async function showRoute() {
   if (view.name !== shownView) {
     if (!drawnViews.has(view.name)) drawnViews.set(view.name, view.draw());
     fill(content, drawnViews.get(view.name));
-    // A link from another view may lead to a case that the drawn result has folded away.
-    [shownView, shownResult] = [view.name, undefined];
+    shownView = view.name;
   }
   if (view === VIEWS[0] && route.target && route.result) await showResult(route, route.target, route.result);
   if (hash === location.hash) document.body.dataset.shows = hash;
@@ -93,7 +98,7 @@ document
     pageHeader(h("nav", { class: "tabs", "aria-label": "Views" }, tabLinks)),
     problemList(),
     content,
-    h("footer", {}, h("span", { class: "keys" }, KEY_HELP), `ztest-runner ${report.version}`),
+    h("footer", {}, h("span", { class: "keys" }, keyHelp()), `ztest-runner ${report.version}`),
   );
 addEventListener("hashchange", showRoute);
 addEventListener("keydown", handleKey);

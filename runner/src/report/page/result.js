@@ -104,5 +104,7 @@ export async function resultView(target, result, caseName) {
     if (route.case) row?.firstElementChild?.scrollIntoView({ block: "nearest" });
     await files?.show(route.file, entry);
   };
-  return { result, element, follow };
+  /** @param {Route} route */
+  const canFollow = (route) => route.result === result && list.hasDrawn(caseNamed(route.case));
+  return { element, follow, canFollow };
 }

@@ -1,6 +1,6 @@
 // The list of targets, with its search and status filters.
 
-import { fill, h, paged } from "./dom.js";
+import { breakable, fill, h, paged } from "./dom.js";
 import { counted, fullName, isCase } from "./format.js";
 import { byOutcome, icon, isTrouble, words } from "./outcomes.js";
 import { linkTo, linkToCase } from "./route.js";
@@ -68,7 +68,12 @@ export function targetList() {
   let chosen;
   /** @param {ReturnType<typeof search>[number]} hit */
   const drawLink = ({ target, href, found }) => {
-    const text = h("span", {}, h("span", { class: "name" }, target.name), h("small", {}, found || subtitle(target)));
+    const text = h(
+      "span",
+      {},
+      h("span", { class: "name" }, breakable(target.name)),
+      h("small", {}, found || subtitle(target)),
+    );
     const link = h("a", { href, "aria-current": target === chosen }, icon(target.outcome), text);
     links.set(target, link);
     return link;

@@ -49,7 +49,7 @@ export function timelineView() {
     const title = `${titleOf(bar.target)}: ${words(bar.result.outcome)}\n${times.join(", ")}`;
     const width = (100 * (bar.end - bar.start)) / whole;
     const style = `left:${(100 * (bar.start - first)) / whole}%;width:${width}%`;
-    const label = [isTrouble(bar.result) && icon(bar.result.outcome), width > 4 && bar.target.name];
+    const label = [isTrouble(bar.result) && icon(bar.result.outcome), bar.test / whole > 0.12 && bar.target.name];
     const parts = phases.map((phase) =>
       h("span", { class: phase, style: `flex-grow:${bar[phase] * 1000 || 1}` }, phase === "test" && label),
     );
@@ -69,7 +69,21 @@ export function timelineView() {
       (row) => h("div", { class: "track" }, row.map(drawBar)),
       40,
     );
-    return h("section", { class: "lane" }, h("div", {}, h("h3", {}, name), h("small", {}, totals.join(", "))), rows);
+    return h(
+      "section",
+      { class: "lane" },
+      h(
+        "div",
+        {},
+        h("h3", {}, name),
+        h(
+          "small",
+          {},
+          totals.map((total) => h("span", {}, total)),
+        ),
+      ),
+      rows,
+    );
   };
   const ticks = [0, 1, 2, 3, 4].map((quarter) => h("span", {}, quarter ? duration((whole * quarter) / 4) : "0"));
   const legend = PHASE_KEYS.map((phase) => h("span", {}, h("span", { class: `swatch ${phase}` }), PHASES[phase]));

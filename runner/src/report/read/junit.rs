@@ -1,6 +1,6 @@
 //! JUnit XML from any tool, as the results that a record holds.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -18,10 +18,13 @@ const FAILURES: &[&str] = &["failure", "error"];
 const EARLIER_FAILURES: &[&str] = &["flakyFailure", "flakyError", "rerunFailure", "rerunError"];
 
 /// One result for each board and scenario. Only our XML and twister's name those: in any other,
-/// the board is empty and the scenario is `path`.
+/// the board is empty and the scenario is named after the file.
 pub fn read(path: &Path) -> Result<Vec<ImageResult>, Failure> {
     let source = Source::file(path).map_err(|why| unreadable(path, why))?;
-    read_from(&source, &path.to_string_lossy()).map_err(|why| unreadable(path, why))
+    // The rest of an absolute path would differ from machine to machine.
+    let kept = if path.is_absolute() { 2 } else { usize::MAX };
+    let name = PathBuf::from_iter(path.iter().skip(path.iter().count().saturating_sub(kept)));
+    read_from(&source, &name.to_string_lossy()).map_err(|why| unreadable(path, why))
 }
 
 pub(super) fn read_from(source: &Source, scenario: &str) -> Result<Vec<ImageResult>, String> {

@@ -48,22 +48,24 @@ fn kind_of(path: &Path) -> io::Result<Kind> {
         [
             r#"^\s*\{\s*"(id|children)"\s*:\s*[{\[]"#,
             r#"(?s)^\s*\{.*"runner_version".*"started""#,
-            r"<(\w+:)?testsuite",
+            r"(?s)^(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*<(?:\w+:)?([\w.-]+)[\s/>]",
         ]
         .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
     });
     let head = Source::file(path)?.text(HEAD_BYTES)?;
-    let [stream, record, xml] = &*STARTS;
+    let [stream, record, root] = &*STARTS;
+    let is_other_xml = root
+        .captures(&head)
+        .is_some_and(|root| !root[1].starts_with("testsuite"));
     // A file that ends before it shows its kind may be a result that was cut short.
-    let is_cut = |closing: char| head.len() < 1024 && !head.trim_end().ends_with(closing);
+    let is_cut = head.len() < 1024 && !head.trim_end().ends_with('}');
     Ok(match head.trim_start().chars().next() {
         None => return Err(io::Error::other("it is empty")),
         _ if stream.is_match(&head) => Kind::Stream,
         _ if record.is_match(&head) || path.ends_with(RECORD) => Kind::Record,
         Some('<') if head.contains(&format!("<testsuites name=\"{MERGED}\"")) => Kind::MergedXml,
-        Some('<') if xml.is_match(&head) => Kind::Xml,
-        Some('<') if is_cut('>') || head.trim_end().ends_with("?>") => Kind::Xml,
-        Some('{') if is_cut('}') => Kind::Record,
+        Some('<') if !is_other_xml => Kind::Xml,
+        Some('{') if is_cut => Kind::Record,
         _ => Kind::Other,
     })
 }

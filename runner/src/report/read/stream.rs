@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::bazel_result::{self, Told, entry_for};
 use super::events::{self, Aborted, OutputFile, TestResult};
 use super::invocation::{Fate, Invocation, TargetEvents, without_command};
-use super::testlogs::{Layout, relative_stem};
+use super::testlogs::{Layout, is_tree, relative_stem};
 use crate::record::{CaseResult, Failure, FailureKind, Status, WHOLE_RUN};
 use crate::report::model::{Attachment, Attempt, Report};
 use crate::report::outcome::{Outcome, no_result};
@@ -85,12 +85,14 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn new(invocation: &'a Invocation, stream: &Path, trees: &[PathBuf]) -> Self {
         let beside = stream.with_file_name("bazel-testlogs");
-        let mut trees = Vec::from_iter([beside].into_iter().chain(trees.iter().cloned()));
+        let trees = [&beside].into_iter().chain(trees).filter(|it| it.is_dir());
         // Of several jobs' trees, only the nearest are this stream's.
-        let nearness = |tree: &PathBuf| tree.iter().zip(stream).take_while(|(a, b)| a == b).count();
-        trees.retain(|tree| tree.is_dir());
-        trees.sort_by_key(|tree| std::cmp::Reverse(nearness(tree)));
-        let (mut links, copies): (Vec<_>, _) = trees.into_iter().partition(|it| it.is_symlink());
+        let nearness =
+            |tree: &&PathBuf| tree.iter().zip(stream).take_while(|(a, b)| a == b).count();
+        let named = trees.clone().filter(|tree| is_tree(tree));
+        let nearest = named.map(|tree| nearness(&tree)).max().unwrap_or(0);
+        let trees = trees.filter(|tree| nearness(tree) >= nearest).cloned();
+        let (mut links, copies): (Vec<_>, _) = trees.partition(|it| it.is_symlink());
         links.push(Path::new(&invocation.workspace).join("bazel-testlogs"));
         Self {
             invocation,
