@@ -51,7 +51,7 @@ fn print_balance() {
 
 fn print_splitting_alone() {
     println!(
-        "\n| Estimating and splitting, for up to 256 jobs | Time | Jobs | Longest |\n|---|--:|--:|--:|"
+        "\n| Images x cases, estimated and split for up to 256 jobs | Time | Jobs | Longest |\n|---|--:|--:|--:|"
     );
     for (images, cases) in [
         (1, 100_000),
@@ -80,7 +80,7 @@ fn print_splitting_alone() {
         };
         let (took, plan) = (median((0..5).map(timed).collect()), plan());
         println!(
-            "| {images} images of {cases} cases | {took:.0?} | {} | {:.0} s |",
+            "| {images} x {cases} | {took:.0?} | {} | {:.0} s |",
             plan.jobs.len(),
             longest_job(&plan)
         );

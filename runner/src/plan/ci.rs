@@ -1,17 +1,16 @@
 //! A plan in the terms of CI services: GitHub's matrix, and Buildkite's steps.
 
-use std::fs::File;
 use std::path::Path;
 
 use regex::{Captures, Regex};
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::file::{PlanFile, PlannedJob};
-use super::selectors::read_text;
 use crate::record::Failure;
+use crate::yaml;
 
 const MAX_GITHUB_JOBS: usize = 256;
-const MAX_TEMPLATE_MIB: u64 = 1;
 
 /// Safe in a shell, in YAML and in an artifact's name.
 pub fn plain_name(text: &str) -> Result<String, &'static str> {
@@ -66,9 +65,7 @@ impl BuildkiteTemplate {
     pub fn read(path: &Path, is_for_benches: bool) -> Result<Self, Failure> {
         let refuse = |why: String| Failure::usage(format!("the template {} {why}", path.display()));
         let template = Self {
-            text: (File::open(path).and_then(|file| read_text(file, MAX_TEMPLATE_MIB)))
-                .map_err(|error| refuse(format!("cannot be read: {error}")))?
-                .replace("\r\n", "\n"),
+            text: yaml::text_of(path)?.replace("\r\n", "\n"),
             placeholder: Regex::new(r"(?m)(: +)?\{\{ *([\w-]+) *\}\}( *(?: #.*)?$)?")
                 .expect("a valid pattern"),
         };
@@ -92,7 +89,14 @@ impl BuildkiteTemplate {
                 "has {{{{{name}}}}}, but only {{{{{needed}}}}} and {{{{plan_id}}}} are filled in"
             ))),
             None if !names.contains(&needed) => Err(refuse(format!("has no {{{{{needed}}}}}"))),
-            None => Ok(template),
+            None => {
+                // Now, and not only once some test is selected.
+                yaml::parse::<IgnoredAny>(
+                    &template.fill(&template.text, &PlanFile::default(), "bench"),
+                    path,
+                )?;
+                Ok(template)
+            }
         }
     }
 

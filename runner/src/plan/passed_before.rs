@@ -43,7 +43,7 @@ pub fn drop_unchanged(
     for result in results {
         if let Some(fingerprint) = &result.fingerprint {
             by_image
-                .entry((&result.board, fingerprint))
+                .entry((&result.board, &result.scenario, fingerprint))
                 .or_default()
                 .push(result);
         }
@@ -56,8 +56,9 @@ pub fn drop_unchanged(
         };
         // A script's bytes say nothing about the program that it starts.
         let is_script = image.elf.is_none() && candidate.kind == Kind::Program;
-        let earlier = (candidate.fingerprint.as_ref())
-            .and_then(|fingerprint| by_image.get(&(&candidate.board, fingerprint)));
+        let earlier = (candidate.fingerprint.as_ref()).and_then(|fingerprint| {
+            by_image.get(&(&candidate.board, &candidate.name, fingerprint))
+        });
         let is_unchanged = candidate.wanted != Wanted::Nothing
             && !is_script
             && earlier.is_some_and(|results| is_proven(candidate, results));

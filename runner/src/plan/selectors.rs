@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use encoding_rs_io::DecodeReaderBytes;
 
 use super::candidate::{Candidate, Wanted};
 use crate::record::{Failure, FailureKind};
 use crate::text::{counted, printable, shortened};
 
-const MAX_MIB: u64 = 16;
+const MAX_BYTES: u64 = 16 << 20;
 const SHOWN: usize = 50;
 /// Each takes a pass over all names.
 const SHOWN_WITH_NEAREST: usize = 5;
@@ -28,20 +30,16 @@ pub struct Matches<'a> {
     pub in_doubt: Vec<&'a str>,
 }
 
-/// A file that a person wrote, or a program's output.
-pub fn read_text(from: impl io::Read, max_mib: u64) -> io::Result<String> {
-    use io::Read;
+fn read_text(from: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
-    encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .strip_bom(true)
-        .build(from)
-        .take((max_mib << 20) + 1)
+    DecodeReaderBytes::new(from)
+        .take(MAX_BYTES + 1)
         .read_to_end(&mut bytes)?;
-    match bytes.len() as u64 <= max_mib << 20 {
+    match bytes.len() as u64 <= MAX_BYTES {
         true => Ok(String::from_utf8_lossy(&bytes).into_owned()),
-        false => Err(io::Error::other(format!(
-            "it is larger than the limit of {max_mib} MiB"
-        ))),
+        false => Err(io::Error::other(
+            "it is larger than 16 MiB, the limit for selectors",
+        )),
     }
 }
 
@@ -56,8 +54,12 @@ impl Selectors {
 
     pub fn add_file(&mut self, path: &Path) -> Result<(), Failure> {
         let text = match path == "-" {
-            true => read_text(io::stdin(), MAX_MIB),
-            false => File::open(path).and_then(|file| read_text(file, MAX_MIB)),
+            true => read_text(io::stdin()),
+            // Were the command behind a pipe to fail, nothing would be selected.
+            false if path.exists() && !path.is_file() => Err(io::Error::other(
+                "it is not a regular file\nhint: for a command's output, use --select-command",
+            )),
+            false => File::open(path).and_then(read_text),
         };
         self.add_lines(&text.map_err(|error| {
             Failure::usage(format!(
@@ -86,7 +88,7 @@ impl Selectors {
                 .args(["-ec", command])
                 .stdout(Stdio::piped())
                 .spawn()?;
-            let text = read_text(child.stdout.take().expect("it is piped"), MAX_MIB);
+            let text = read_text(child.stdout.take().expect("it is piped"));
             if text.is_err() {
                 child.kill()?;
             }

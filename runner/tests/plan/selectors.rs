@@ -84,7 +84,8 @@ fn a_source_that_fails_is_exit_code_2_and_leaves_no_plan() {
             "failed: exit status: 1",
         ),
         ("--select-command ''", "failed: it is empty"),
-        ("--select-command yes", "larger than the limit of 16 MiB"),
+        ("--select-command yes", "larger than 16 MiB"),
+        ("--select-file crc", "it is not a regular file"),
         (
             "--select-file absent",
             "cannot read the selectors in absent",

@@ -120,7 +120,7 @@ pub async fn plan(args: &PlanArgs, terminal: &Terminal) -> Result<(), Failure> {
                 .map(|path| ResultFile::bundle(path, &inputs))
                 .transpose()?;
             let plan = args.make(&earlier, terminal).await?;
-            let json = serde_json::to_vec(&plan).map_err(Failure::usage)?;
+            let json = serde_json::to_vec_pretty(&plan).map_err(Failure::usage)?;
             file.map_or(Ok(()), |file| {
                 file.write_bytes(&[&json, &b"\n"[..]].concat())
             })?;

@@ -117,7 +117,8 @@ impl<'a> Packer<'a> {
             let Reverse((load, rank, lane)) = queue.pop().filter(|_| jobs.len() < most_parts)?;
             let job = self.layout.job_of_lane[lane];
             let (mut cases, mut passed_over, mut cost) = (Vec::new(), Vec::new(), work.start);
-            while !jobs.contains(&job)
+            let has_a_part = jobs.contains(&job);
+            while !has_a_part
                 && passed_over.len() <= HEAVY as usize
                 && let Some(case) = left.pop_front()
             {
