@@ -1,19 +1,20 @@
 //! Times the runner on the virtual bench. These are not a physical board's times.
 //!
-//!     cargo bench -p hil-tests [-- report|flash|handover|throughput]
+//!     cargo bench -p hil-tests [-- report|flash|handover|throughput|idle|list]
 
 #[path = "../tests/runner/lab/mod.rs"]
 mod lab;
 
+use std::fs;
 use std::io::Read;
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use lab::Lab;
 use lab::images::*;
 use lab::timing::median;
+use lab::{Lab, eventually};
 
 const ROUNDS: usize = 21;
 
@@ -25,6 +26,8 @@ fn main() {
         ("flash", flash),
         ("handover", handover),
         ("throughput", throughput),
+        ("idle", idle),
+        ("list", list),
     ];
     for (name, part) in parts {
         if only.as_ref().is_none_or(|only| only == name) {
@@ -149,4 +152,73 @@ fn throughput() {
         "| Throughput of 4 boards to 1 | {:.2} times | |",
         one / four
     );
+}
+
+/// Of a process and all of its descendants.
+fn cpu_seconds(pid: &str) -> f64 {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
+    let of_thread = |thread: fs::DirEntry| {
+        let read = |name| fs::read_to_string(thread.path().join(name)).unwrap();
+        let nanoseconds: f64 = read("schedstat")
+            .split(' ')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap();
+        nanoseconds / 1e9
+            + read("children")
+                .split_whitespace()
+                .map(cpu_seconds)
+                .sum::<f64>()
+    };
+    threads.map(of_thread).sum()
+}
+
+fn idle() {
+    let sleeper = || one_case("sleeper", "k_msleep(600000);");
+    let over_rtt = sleeper()
+        .define("CONFIG_USE_SEGGER_RTT=y")
+        .define("CONFIG_RTT_CONSOLE=y");
+    for (console, image, count) in [("UART", build(sleeper()), 32), ("RTT", build(over_rtt), 4)] {
+        let lab = Lab::new(count);
+        // One path counts once, however often it is given.
+        let link = |number| {
+            let link = lab.path(&format!("image-{number}"));
+            std::os::unix::fs::symlink(&image, &link).unwrap();
+            link
+        };
+        let run = (1..count).fold(lab.run(&image), |run, number| run.arg(link(number)));
+        let mut running = run.args("--verbose --timeout 10m").spawn();
+        let said = || fs::read_to_string(running.dir.path().join("said")).unwrap();
+        eventually("every board's case", || {
+            said().matches("START - ").count() == count
+        });
+        thread::sleep(Duration::from_secs(2));
+        let pid = running.child.id().to_string();
+        let before = cpu_seconds(&pid);
+        thread::sleep(Duration::from_secs(10));
+        let percent = (cpu_seconds(&pid) - before) * 10.0;
+        println!(
+            "| Waiting on {count} silent boards, over {console} | {percent:.2}% of a core | |"
+        );
+        running.child.kill().unwrap();
+        running.child.wait().unwrap();
+    }
+}
+
+fn list() {
+    let lab = Lab::new(4);
+    for command in ["list", "check", "hold -- true"] {
+        let round = |_| {
+            lab::timing::time(
+                lab.bench(command)
+                    .command
+                    .stderr(std::process::Stdio::null()),
+            )
+        };
+        row(
+            &format!("`bench {command}`, four boards"),
+            (0..ROUNDS).map(round).collect(),
+        );
+    }
 }

@@ -48,6 +48,14 @@ impl Process {
         })
     }
 
+    /// Quicker, for a program that soon writes to a pipe of ours: were we killed in the instant
+    /// before the lifeline holds, that write would end it.
+    pub fn spawn_talkative(mut command: Command) -> io::Result<Self> {
+        tracing::debug!("starting {:?}", command.as_std());
+        let (child, _lifeline) = Lifeline::around(|| command.process_group(0).spawn())?;
+        Ok(Self { child, _lifeline })
+    }
+
     /// None once it has been waited for.
     pub fn id(&self) -> Option<u32> {
         self.child.id()

@@ -1,12 +1,13 @@
 //! Ties a child's process group to the runner's life.
 
 use std::io::{self, PipeReader, PipeWriter};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use nix::errno::Errno;
 use nix::libc;
+use tokio::process::Child;
 
 /// Not in the libc crate; the same on x86, Arm and RISC-V.
 const F_SETSIG: libc::c_int = 10;
@@ -18,34 +19,50 @@ const F_SETSIG: libc::c_int = 10;
 pub struct Lifeline {
     // Dropped first, while the reading end is certain to be open.
     _writer: PipeWriter,
-    _reader: PipeReader,
+    reader: PipeReader,
 }
 
 impl Lifeline {
+    fn new() -> io::Result<Self> {
+        let (reader, writer) = io::pipe()?;
+        control(reader.as_raw_fd(), F_SETSIG, libc::SIGKILL)?;
+        control(reader.as_raw_fd(), libc::F_SETFL, libc::O_ASYNC)?;
+        Ok(Self {
+            _writer: writer,
+            reader,
+        })
+    }
+
     /// `command` must start a process group of its own.
     pub fn attach(command: &mut Command) -> io::Result<Self> {
-        let (reader, writer) = io::pipe()?;
-        let fd = reader.as_raw_fd();
+        let lifeline = Self::new()?;
+        let fd = lifeline.reader.as_raw_fd();
         // SAFETY: between fork and exec the closure calls only getpid and fcntl, which are
         // async-signal-safe, on a descriptor that the returned value keeps open.
         unsafe {
             command.pre_exec(move || {
-                let group = -libc::getpid();
-                let steps = [
-                    (libc::F_SETOWN, group),
-                    (F_SETSIG, libc::SIGKILL),
-                    (libc::F_SETFL, libc::O_ASYNC),
-                    (libc::F_SETFD, 0),
-                ];
-                for (operation, value) in steps {
-                    Errno::result(libc::fcntl(fd, operation, value))?;
-                }
-                Ok(())
+                control(fd, libc::F_SETOWN, -libc::getpid())?;
+                control(fd, libc::F_SETFD, 0)
             });
         }
-        Ok(Self {
-            _writer: writer,
-            _reader: reader,
-        })
+        Ok(lifeline)
     }
+
+    /// Needs no fork, whose cost grows with our memory, but holds only from just after the start.
+    pub fn around(spawn: impl FnOnce() -> io::Result<Child>) -> io::Result<(Child, Self)> {
+        let lifeline = Self::new()?;
+        let fd = lifeline.reader.as_raw_fd();
+        control(fd, libc::F_SETFD, 0)?;
+        let child = spawn()?;
+        let pid = child.id().expect("it has not been waited for");
+        control(fd, libc::F_SETOWN, -(pid as libc::c_int))?;
+        control(fd, libc::F_SETFD, libc::FD_CLOEXEC)?;
+        Ok((child, lifeline))
+    }
+}
+
+fn control(fd: RawFd, operation: libc::c_int, value: libc::c_int) -> io::Result<()> {
+    // SAFETY: each operation in this file takes a number, and touches no memory.
+    Errno::result(unsafe { libc::fcntl(fd, operation, value) })?;
+    Ok(())
 }

@@ -63,8 +63,12 @@ impl Program {
             .stdin(Stdio::null())
             .stderr(theirs.try_clone()?)
             .stdout(theirs);
+        let process = match arguments::can_select(image) {
+            true => Process::spawn_talkative(command)?,
+            false => Process::spawn(command, &[])?,
+        };
         Ok(Self {
-            process: Some(Process::spawn(command, &[])?),
+            process: Some(process),
             output: Some(Stream::new(ours)?),
             uarts: Uarts::default(),
             exit: None,
