@@ -78,9 +78,9 @@ fn print_splitting_alone() {
             std::hint::black_box(plan());
             started.elapsed()
         };
-        let (took, plan) = (median((0..5).map(timed).collect()), plan());
+        let (took, plan) = (median((0..5).map(timed).collect()).as_millis(), plan());
         println!(
-            "| {images} x {cases} | {took:.0?} | {} | {:.0} s |",
+            "| {images} x {cases} | {took} ms | {} | {:.0} s |",
             plan.jobs.len(),
             longest_job(&plan)
         );

@@ -1,6 +1,7 @@
 //! `--plan`: one job's part of a plan, for `run` and `list`.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
@@ -50,6 +51,11 @@ impl Following {
             None => Ok(Some(plan)),
         }
     }
+}
+
+/// For a summary where standard output is a program's input. A closed pipe is no error.
+pub fn print_aside(summary: &str) {
+    let _ = io::stderr().write_all(summary.as_bytes());
 }
 
 /// Its position; None in an empty plan.
@@ -125,7 +131,7 @@ pub fn labels_of_job<'a>(
         )));
     }
     let position = this_job(selection, plan)?;
-    eprint!("{}", plan.summary(position));
+    print_aside(&plan.summary(position));
     let parts = position.iter().flat_map(|at| &plan.jobs[*at].parts);
     Ok(parts.map(|part| &*plan.tests[part.test].name).collect())
 }

@@ -24,7 +24,7 @@ pub async fn list(selection: &Selection, terminal: &Terminal) -> Result<(), Fail
     let (plan, _unpacked) = selection
         .plan(&prepared, &Circumstances::default(), terminal)
         .await?;
-    eprint!("{}", plan.summary.unwrap_or_default());
+    following::print_aside(&plan.summary.unwrap_or_default());
     (plan
         .nothing_matches
         .filter(|_| !selection.choosing.allow_no_tests))

@@ -57,7 +57,10 @@ fn a_template_may_come_from_windows_and_keeps_buildkites_own_placeholders() {
 fn a_template_or_an_identifier_that_cannot_work_is_refused() {
     let project = Project::new();
     for (template, why) in [
-        ("- parallelism: {{parallelism}}\n\tkey: a\n", "found a tab"),
+        (
+            "- parallelism: {{parallelism}}\n\tkey: a\n",
+            "steps.yml:2: ",
+        ),
         (
             "- command: x\n# parallelism: {{parallelism}}\n",
             "has no {{parallelism}}",

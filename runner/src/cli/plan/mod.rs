@@ -11,6 +11,7 @@ use clap::Args;
 
 use super::args::duration;
 use super::choosing::{Choosing, Earlier};
+use super::following::print_aside;
 use super::selection::Images;
 use crate::plan::PlanFile;
 use crate::plan::benches::NamedBench;
@@ -141,7 +142,7 @@ pub async fn plan(args: &PlanArgs, terminal: &Terminal) -> Result<(), Failure> {
     );
     match template {
         Some(template) => {
-            eprint!("{summary}");
+            print_aside(&summary);
             terminal.print(&template.filled(&plan));
         }
         None => terminal.print(&summary),
