@@ -47,10 +47,12 @@ fn a_probe_that_hangs_while_rtt_is_read_is_not_blamed_on_the_firmware() {
     let lab = Lab::new(1);
     let running = hanging(lab.run(&*HANGING_RTT));
     lab.board().hang_probe();
-    assert_eq!(
-        running.finish().says("the probe stopped answering").code,
-        Some(3)
-    );
+    // Starting it again for the last case would only wait out the flash timeout.
+    let entries = "test_read_at_room_temperature=pass, test_read_without_power=bench, test_subzero_reading=not run";
+    running
+        .finish()
+        .is(3, entries)
+        .says("the probe stopped answering");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::watch::Deadline;
 use crate::catalog::Catalog;
 use crate::judge::{Expectations, Verdict};
 use crate::plan::Job;
-use crate::record::{CaseResult, Failure};
+use crate::record::{CaseResult, Failure, FailureKind};
 
 /// One start of an image.
 pub struct Start {
@@ -59,7 +59,9 @@ pub async fn run_starts(
         if has_failed && context.fails_at_once() {
             context.stop.fail_fast();
         }
-        let could_go_on = attempt.add(&start.cases, verdict) && job.can_select;
+        let is_bench_broken = (verdict.cases.iter().filter_map(CaseResult::failure))
+            .any(|failure| failure.kind == FailureKind::Bench);
+        let could_go_on = attempt.add(&start.cases, verdict) && job.can_select && !is_bench_broken;
         if let Some(reason) = context.stop.reason() {
             return Ok(attempt.finish(reason.why_not_run()));
         }
