@@ -97,7 +97,9 @@ pub async fn run_job(number: usize, job: &Job, context: &Context, slots: &Slots)
     };
 
     // Before it runs, since it may be built again meanwhile.
-    let fingerprint = (context.options.out_dir.as_ref()).and_then(|_| image.fingerprint().ok()?);
+    let fingerprint = (context.options.out_dir.as_ref())
+        .filter(|_| !context.options.may_ease_a_pass())
+        .and_then(|_| image.fingerprint().ok()?);
     let started = Instant::now();
     let mut result = ImageResult {
         board: image.board().to_owned(),

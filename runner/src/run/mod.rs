@@ -70,6 +70,15 @@ pub struct Options {
     pub quota: Quota,
 }
 
+impl Options {
+    /// Such a pass says nothing about a run without these options.
+    fn may_ease_a_pass(&self) -> bool {
+        self.judging.ignore_faults
+            || self.judging.expect_reboot
+            || !self.program_arguments.is_empty()
+    }
+}
+
 /// What all jobs of a run share.
 pub struct Context {
     pub options: Options,

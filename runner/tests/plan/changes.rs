@@ -57,6 +57,15 @@ fn another_run_id_and_other_debug_information_are_no_change() {
 }
 
 #[test]
+fn a_pass_that_an_option_may_have_eased_does_not_count() {
+    let project = Project::new();
+    for option in ["--ignore-faults", "--expect-reboot", "-- -no-rt"] {
+        project.exits(0, &format!("run radio --out before {option}"));
+        assert_eq!(changed(&project, "radio"), "link.test_pair", "{option}");
+    }
+}
+
+#[test]
 fn a_pass_counts_only_for_its_board_and_for_the_cases_that_it_ran() {
     let project = Project::new();
     project.exits(0, "run crc --shard 1/2 --out before/1");
