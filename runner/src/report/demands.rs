@@ -51,7 +51,7 @@ pub fn require_clean_passes(report: &mut Report) {
         &|attempt| attempt.bazel.iter().any(|facts| facts.is_cached.is_none()),
     );
     refuse("a flaky result", &|attempt| {
-        attempt.is_forgiven || has(attempt, Outcome::Flaky)
+        attempt.is_forgiven || attempt.outcome() == Outcome::Flaky
     });
     refuse("a quarantined case", &|attempt| {
         has(attempt, Outcome::Quarantined)

@@ -119,6 +119,8 @@ impl Attempt {
         let of_cases = self.image.cases.iter().map(Outcome::of).min();
         match (self.bazel_status(), of_cases.unwrap_or(Outcome::Skipped)) {
             ("TIMEOUT", _) => Outcome::TimedOut,
+            // A cached result of several attempts comes as one.
+            ("FLAKY", outcome) => outcome.min(Outcome::Flaky),
             (_, Outcome::Passed | Outcome::Skipped) if self.is_cached() => Outcome::Cached,
             ("PASSED", Outcome::Skipped) => Outcome::Passed,
             (_, outcome) => outcome,

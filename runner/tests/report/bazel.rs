@@ -283,3 +283,11 @@ fn the_callers_environment_stays_out() {
     );
     assert!(!(page.everything() + &outcome.read("test.xml")).contains("hunter2"));
 }
+
+#[test]
+fn a_flaky_result_from_the_cache_is_still_flaky() {
+    let (dir, _) = one_result("FLAKY", 0, &good());
+    let page = Page::of(&exits(0, report(dir.path(), "@")));
+    assert_eq!(page.targets(), "//pkg:test=flaky");
+    exits(1, report(dir.path(), "@ --strict")).says("a flaky result");
+}

@@ -39,7 +39,7 @@ export function failuresView() {
 function caseTableRow({ target, history }, ...figures) {
   const link = h("a", { href: linkToCase(target, history) }, icon(history.outcome), fullName(history));
   const cells = figures.map((figure) => h("td", { class: "figure" }, figure));
-  return h("tr", {}, h("th", { scope: "row" }, link), h("td", { class: "faint" }, titleOf(target)), cells);
+  return h("tr", {}, h("th", { scope: "row" }, link, h("small", {}, titleOf(target))), cells);
 }
 
 export function flakyView() {
@@ -55,7 +55,7 @@ export function flakyView() {
       return caseTableRow(entry, `${failures} of ${failures + passes}`, [meter(rate(entry), "flaky"), percent]);
     },
   );
-  return table(["Case", "Target", "Failed", "Failure rate"], body);
+  return table(["Case", "Failed", "Failure rate"], body);
 }
 
 export function slowestView() {
@@ -69,6 +69,6 @@ export function slowestView() {
   };
   return [
     h("p", { class: "faint" }, "Times are the test's own. On a simulator they are simulated time."),
-    table(["Case", "Target", "Longest time"], paged(h("tbody"), timed, drawRow, 50)),
+    table(["Case", "Longest time"], paged(h("tbody"), timed, drawRow, 50)),
   ];
 }

@@ -1,7 +1,7 @@
 // What the plan chose, and how its jobs went.
 
-import { h, meter, paged, table } from "./dom.js";
-import { counted, duration, grouped, largest, titleOf } from "./format.js";
+import { breakable, h, meter, paged, table } from "./dom.js";
+import { counted, duration, grouped, largest } from "./format.js";
 import { icon, words, worstFirst } from "./outcomes.js";
 import { linkTo } from "./route.js";
 import { report } from "./store.js";
@@ -34,7 +34,7 @@ function jobTable({ jobs }) {
     return h(
       "tr",
       {},
-      h("th", { scope: "row" }, job.bench ?? `Job ${at + 1}`),
+      h("th", { scope: "row" }, job.bench ?? `Job\u00a0${at + 1}`),
       h("td", {}, job.outcome ? h("span", { class: "labelled" }, icon(job.outcome), state) : "nothing to do"),
       h("td", { class: "figure" }, String(job.tests.length)),
       time(job.estimate, "estimate"),
@@ -54,7 +54,7 @@ function testMap({ tests, jobs }) {
   /** @param {[number, Plan["tests"][number]]} numbered */
   const tile = ([at, test]) => {
     const estimate = `${test.hasHistory ? "" : "about "}${duration(test.estimate)}`;
-    const name = h("span", { class: "name" }, titleOf(test));
+    const name = h("span", { class: "name" }, breakable(test.name));
     if (!test.isChosen) return h("span", { class: "tile" }, name, h("small", {}, `left out · ${estimate}`));
     const [target] = worstFirst(
       targetsOf.get(test.name)?.filter(({ board }) => !test.board || board === test.board) ?? [],
@@ -75,7 +75,11 @@ function testMap({ tests, jobs }) {
       where,
     );
   };
-  return paged(h("div", { class: "map" }), [...tests.entries()], tile, 500);
+  const boards = grouped([...tests.entries()], ([, test]) => test.board);
+  return [...boards].map(([board, members]) => [
+    board && h("h4", { class: "faint" }, board),
+    paged(h("div", { class: "map" }), members, tile, 500),
+  ]);
 }
 
 /** @param {Plan} plan */

@@ -72,9 +72,10 @@ impl Found {
         read(&self.streams, &mut |report, path| {
             stream::add(report, path, &self.trees).map_err(|why| unreadable(path, why))
         });
-        match self.streams.is_empty() {
-            true => testlogs::add(&mut report, &self.bazel_results),
-            false => note_stale(&mut report, &self.bazel_results),
+        if self.streams.is_empty() {
+            testlogs::add(&mut report, &self.bazel_results);
+        } else if !self.bazel_results.is_empty() {
+            note_stale(&mut report, &self.bazel_results);
         }
         report
     }

@@ -47,7 +47,7 @@ fn kind_of(path: &Path) -> io::Result<Kind> {
     static STARTS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
         [
             r#"^\s*\{\s*"(id|children)"\s*:\s*[{\[]"#,
-            r#"(?s)^\s*\{.*"runner_version".*"started""#,
+            r#"(?s)^\s*\{.*("runner_version".*"started"|"was_started"|"earlier_failures")"#,
             r"(?s)^(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*<(?:\w+:)?([\w.-]+)[\s/>]",
         ]
         .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
