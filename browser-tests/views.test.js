@@ -110,8 +110,8 @@ test("the plan shows what was chosen, each job's times, and a saving only from h
     "Job 3 [no result] no result for 1 test 1 8.00 s",
   ]);
   assert.deepEqual((await read(".tile")).slice(2), [
-    "[failed] drv.spi on k64 job 1 · 8.00 s",
-    "drv.usb on k64 left out · 1 min 30 s",
+    "[failed] drv.spi job 1 · 8.00 s",
+    "drv.usb left out · 1 min 30 s",
   ]);
   assert.match((await read(".figures"))[0], /3 of 4 tests chosen.*1 min 30 s saved/);
   assert.doesNotMatch((await (await open(t, browser, guessed, "#view=plan")).read(".figures"))[0], /saved/);
