@@ -117,6 +117,7 @@ test("the one bad run of a hundred is chosen and in view", async (t) => {
   const { page, read } = await open(t, browser, manyRuns(), "", { viewport: { width: 900, height: 900 } });
   assert.deepEqual(await read(".selector [aria-current]"), ["[flaky] 2", "[flaky] 70", "[failed] 1"]);
   assert.equal(await page.locator(row("Run")).count(), 100);
+  assert.deepEqual(await read("h1"), ["[flaky] Passed, but flaky"]);
   const isOnTop = await page.locator(`${row("Run")}[aria-current]`).evaluate((link) => {
     const { x, y } = link.getBoundingClientRect();
     return link.contains(document.elementFromPoint(x + 10, y + 10));

@@ -15,9 +15,12 @@ const MAX_SPAN_BYTES: usize = 500;
 
 /// `merged` is the report as one record.
 pub fn summary(report: &Report, merged: &Record) -> String {
-    let verdict = match merged.exit_code() {
-        0 if report.targets().next().is_none() => "➖ No tests to run",
-        0 => "✅ Tests passed",
+    let worst = report.targets().map(Target::outcome).min();
+    let verdict = match (merged.exit_code(), worst) {
+        (0, None) => "➖ No tests to run",
+        (0, Some(Outcome::Flaky)) => "⚠️ Tests passed, but some are flaky",
+        (0, Some(Outcome::NotRun)) => "⚠️ Tests passed, but not all ran",
+        (0, _) => "✅ Tests passed",
         _ => "❌ Tests failed",
     };
     let cases = merged.images.iter().flat_map(|image| &image.cases);

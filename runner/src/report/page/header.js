@@ -12,7 +12,12 @@ const MAX_SEGMENTS = 200;
 /** @returns {[Outcome, string]} */
 export function verdict() {
   const failed = report.targets.filter(hasFailed);
-  if (report.exitCode === 0) return report.targets.length > 0 ? ["passed", "Passed"] : ["skipped", "No tests to run"];
+  if (report.exitCode === 0) {
+    const worst = report.targets.at(0)?.outcome;
+    if (worst === "flaky") return [worst, "Passed, but flaky"];
+    if (worst === "not_run") return [worst, "Passed, but not all ran"];
+    return worst ? ["passed", "Passed"] : ["skipped", "No tests to run"];
+  }
   if (report.exitCode === 3) return ["bench_fault", "Bench fault"];
   if (failed.length > 0 && failed.every(({ outcome }) => outcome === "no_result")) return ["no_result", "Incomplete"];
   return ["failed", "Failed"];
