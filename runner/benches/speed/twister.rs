@@ -16,17 +16,33 @@ const SUITES: &str = "kernel/condvar/condvar_api kernel/context kernel/events/ev
     kernel/poll kernel/queue kernel/semaphore/semaphore kernel/stack/stack kernel/timer/timer_api \
     lib/json lib/notify lib/onoff lib/ringbuffer";
 
+fn first_scenario(suite: &Path) -> String {
+    let files = ["testcase.yaml", "tests.yaml"].map(|name| fs::read_to_string(suite.join(name)));
+    let text = files
+        .into_iter()
+        .flatten()
+        .next()
+        .expect("Zephyr has this suite");
+    let mut scenarios = text.lines().skip_while(|line| *line != "tests:").skip(1);
+    let first = scenarios.find_map(|line| line.trim().strip_suffix(':'));
+    first.expect("it has a scenario").to_owned()
+}
+
 fn twister(zephyr: &Path, platform: &str, out: &Path) -> Command {
     let mut twister = Command::new("python3");
     twister.current_dir(zephyr).stderr(Stdio::null());
     twister
         .args(["scripts/twister", "-p", platform, "-O"])
         .arg(out);
-    twister.args(
-        SUITES
-            .split_whitespace()
-            .map(|suite| format!("-Ttests/{suite}")),
-    );
+    twister.args(SUITES.split_whitespace().flat_map(|suite| {
+        [
+            format!("-Ttests/{suite}"),
+            format!(
+                "-stests/{suite}/{}",
+                first_scenario(&zephyr.join("tests").join(suite))
+            ),
+        ]
+    }));
     twister.args(
         env::var("TWISTER_ARGS")
             .unwrap_or_default()
