@@ -53,6 +53,12 @@ pub fn all(scratch: &Path) {
             "yes 'START - b\n PASS - b'",
             "5s",
         ),
+        (
+            "Endless new cases",
+            1,
+            r"seq inf | sed 's/.*/START - b&\n PASS - b&/'",
+            "1m",
+        ),
     ] {
         let body = format!(
             "echo 'Running TESTSUITE s\nSTART - a'; {output}\n\

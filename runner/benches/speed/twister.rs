@@ -24,7 +24,7 @@ fn first_scenario(suite: &Path) -> String {
         .next()
         .expect("Zephyr has this suite");
     let mut scenarios = text.lines().skip_while(|line| *line != "tests:").skip(1);
-    let first = scenarios.find_map(|line| line.trim().strip_suffix(':'));
+    let first = scenarios.find_map(|line| Some(line.split('#').next()?.trim().split_once(':')?.0));
     first.expect("it has a scenario").to_owned()
 }
 

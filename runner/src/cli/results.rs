@@ -32,6 +32,12 @@ pub struct Reporting {
     pub verbose: bool,
 }
 
+enum Format {
+    Record,
+    Page,
+    Xml,
+}
+
 /// Runs `work`, which is given a way to make its [`Context`], and returns the exit code.
 pub async fn report_on(
     reporting: &Reporting,
@@ -79,6 +85,7 @@ pub async fn report_on(
             out_dir: out_dir
                 .clone()
                 .or(scratch.as_ref().map(|dir| dir.path().to_owned())),
+            coverage_dir: out_dir.as_ref().map(|dir| dir.join("coverage")),
             ..Options::default()
         };
         let images = work(Context {
@@ -118,24 +125,38 @@ pub async fn report_on(
     }) {
         fail(&mut record, interruption(signal));
     }
-    if let Some(Err(error)) = json.map(|file| file.write_json(&record)) {
-        fail(&mut record, error.into());
-    }
-    let consoles = out_dir.as_deref().or(scratch.as_ref().map(TempDir::path));
-    if let Some(Err(error)) =
-        page.map(|file| file.write_html(&record, consoles.unwrap_or("".as_ref())))
-    {
-        fail(&mut record, error.into());
-    }
-    if scratch.is_some() {
-        record
-            .images
-            .iter_mut()
-            .for_each(|image| image.console = None);
-    }
-    for file in xml.into_iter().flatten().rev() {
-        if let Err(error) = file.write_xml(&record) {
-            fail(&mut record, error.into());
+    let scratch = scratch.as_ref().map(TempDir::path);
+    let mut files = Vec::from_iter(
+        (json.map(|file| (file, Format::Record)).into_iter())
+            .chain(page.map(|file| (file, Format::Page)))
+            .chain(
+                xml.into_iter()
+                    .flatten()
+                    .rev()
+                    .map(|file| (file, Format::Xml)),
+            ),
+    );
+    // A file that cannot be written fails the run, which those before it then have to say too.
+    let mut next = 0;
+    while let Some((file, format)) = files.get(next) {
+        let written = match format {
+            Format::Record => file.write_json(&record),
+            Format::Page => file.write_html(
+                &record,
+                out_dir.as_deref().or(scratch).unwrap_or("".as_ref()),
+            ),
+            Format::Xml if scratch.is_some() => file.write_xml(&without_consoles(&record)),
+            Format::Xml => file.write_xml(&record),
+        };
+        match written {
+            Ok(()) if file.is_stream() => drop(files.remove(next)),
+            Ok(()) => next += 1,
+            Err(error) => {
+                file.withdraw();
+                fail(&mut record, error.into());
+                files.remove(next);
+                next = 0;
+            }
         }
     }
     if has_run {
@@ -143,6 +164,15 @@ pub async fn report_on(
     }
     bazel.end();
     record.exit_code()
+}
+
+fn without_consoles(record: &Record) -> Record {
+    let mut record = record.clone();
+    record
+        .images
+        .iter_mut()
+        .for_each(|image| image.console = None);
+    record
 }
 
 fn scratch_dir() -> Result<TempDir, Failure> {

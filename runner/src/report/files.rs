@@ -146,6 +146,17 @@ impl ResultFile {
         }
     }
 
+    pub fn is_stream(&self) -> bool {
+        self.is_stream
+    }
+
+    /// Removes what an earlier write has left, if anything.
+    pub fn withdraw(&self) {
+        if !self.is_stream {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+
     pub fn write_xml(&self, record: &Record) -> Result<(), FileError> {
         self.replace(|to| junit::write(record, to))
     }

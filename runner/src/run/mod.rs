@@ -65,7 +65,9 @@ pub struct Options {
     pub is_on_board: Option<bool>,
     pub program_arguments: Vec<OsString>,
     pub source_root: Option<PathBuf>,
+    /// For the consoles. It may be a temporary one.
     pub out_dir: Option<PathBuf>,
+    pub coverage_dir: Option<PathBuf>,
     pub rerun: Option<Rerun>,
     pub quota: Quota,
 }
@@ -145,7 +147,7 @@ impl Context {
         let coverage = may_dump.then(|| {
             Coverage::new(
                 build_dir,
-                out_dir.map(|dir| dir.join(format!("coverage/{number}"))),
+                (self.options.coverage_dir.as_ref()).map(|dir| dir.join(number.to_string())),
                 self.options.quota.share(),
             )
         });

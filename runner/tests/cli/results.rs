@@ -105,3 +105,14 @@ fn a_closed_standard_output_loses_no_result() {
             .contains("got 3297 mV")
     );
 }
+
+#[test]
+fn a_file_that_cannot_be_written_fails_the_others_too() {
+    let outcome = runner("run")
+        .arg(recorded("all-pass").build())
+        .args("--out out --xml /dev/full")
+        .finish();
+    outcome.is(2, "").says("cannot write /dev/full");
+    let record: Record = serde_json::from_str(&outcome.read("out/record.json")).unwrap();
+    assert_eq!(record.exit_code(), 2);
+}
