@@ -25,7 +25,8 @@ The platform {platform} is neither a simulator nor a board, so a ztest cannot ru
 _NOT_ZEPHYR_BAZELS = """
 
 The platform {platform} has neither @zephyr//boards:sim nor :hw, so a ztest cannot run on it.
-  Use one of zephyr-bazel's, such as --platforms=@zephyr//boards/native/native_sim:native.
+  Use one that has, such as --platforms=@zephyr//boards/native/native_sim:native. For a board,
+  declare a platform with this one in `parents` and @zephyr//boards:hw in `constraint_values`.
 """
 
 _NOT_REGISTERED = """
@@ -53,9 +54,12 @@ board_description = rule(
 def _has(ctx, constraint):
     return ctx.target_platform_has_constraint(constraint[platform_common.ConstraintValueInfo])
 
+def is_host(platform, host_platform):
+    """Whether `platform` is the one that Bazel takes when `--platforms` is not given."""
+    return platform in (host_platform, Label("@platforms//host"))
+
 def targets_host_platform(ctx):
-    """Whether the target platform is the one that Bazel takes when `--platforms` is not given."""
-    return ctx.fragments.platform.platform in (ctx.fragments.platform.host_platform, Label("@platforms//host"))
+    return is_host(ctx.fragments.platform.platform, ctx.fragments.platform.host_platform)
 
 def _target_board_impl(ctx):
     platform = ctx.fragments.platform.platform

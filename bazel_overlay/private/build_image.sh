@@ -39,13 +39,17 @@ changed_code() {
     { (cd "$root" && sha256sum --check --quiet 2>/dev/null) || true; } | sed 's/: FAILED.*//'
 }
 
-# Fails if CMake has read a changed file, as it does a header that an overlay includes.
+# Fails unless Ninja knows all that depends on each changed file. It does not see what the
+# assembler includes, and CMake has read a header that an overlay includes.
 update_code() {
-  local changed read_by_cmake file
-  changed=$(changed_code) && read_by_cmake=$(ninja -C "$build" -t query build.ninja) || return
+  local changed compiled read_by_cmake file
+  changed=$(changed_code) && compiled=$(ninja -C "$build" -t deps) &&
+    read_by_cmake=$(ninja -C "$build" -t query build.ninja) || return
+  [[ -z $(xargs -r -d '\n' -a "$code_list" grep -liE '\.(incbin|include)\b') ]] || return
   while IFS= read -r file; do
     [[ -n $file ]] || continue
-    [[ $read_by_cmake != *"/$file"* ]] && install -m 644 "$file" "$root/$file" || return
+    [[ $compiled$'\n' == *"$root/$file"$'\n'* && $read_by_cmake != *"/$file"* ]] || return
+    install -m 644 "$file" "$root/$file" || return
   done <<<"$changed"
 }
 

@@ -2,14 +2,16 @@
 
 load("@ztest_builder//:settings.bzl", "HW", "ZEPHYR_BAZEL")
 load("//bazel_overlay:providers.bzl", "ZtestImageInfo")
+load(":board.bzl", "is_host")
 load(":launcher.bzl", "ImageOptionsInfo", "RUNFILES_ROOT")
 
 _PLATFORMS = "//command_line_option:platforms"
 _HOST_PLATFORM = "//command_line_option:host_platform"
 
 def _host_is_native_sim_impl(settings, _attr):
-    is_host = settings[_PLATFORMS] in ([], [settings[_HOST_PLATFORM]], [Label("@platforms//host")])
-    return {_PLATFORMS: [ZEPHYR_BAZEL + "//boards/native/native_sim:native"]} if is_host else {}
+    if all([is_host(platform, settings[_HOST_PLATFORM]) for platform in settings[_PLATFORMS]]):
+        return {_PLATFORMS: [ZEPHYR_BAZEL + "//boards/native/native_sim:native"]}
+    return {}
 
 _host_is_native_sim = transition(
     implementation = _host_is_native_sim_impl,

@@ -41,6 +41,10 @@ fn its_simulator_and_the_host_give_one_result_a_case(workspace: &mut Workspace) 
             ["test_calibrates", "test_reads"]
         );
     }
+    workspace
+        .bazel("test //app/... --build_tests_only")
+        .succeeds();
+    workspace.bazel(&format!("test //app/... {SIM}")).succeeds();
     workspace.replace("app/cases.c", "42", "43");
     workspace
         .bazel(&format!("test //app:test {SIM}"))

@@ -7,6 +7,7 @@ use bazel_tests::{Outcome, Workspace};
 use crate::main_job::{MAIN_JOB, RESULTS, SIM};
 
 tests![
+    file_that_only_the_assembler_includes_rebuilds,
     code_edit_compiles_no_zephyr_and_gives_the_image_of_a_clean_build,
     header_that_own_cmake_code_reads_configures_again,
     edit_of_one_test_rebuilds_no_other,
@@ -178,4 +179,23 @@ fn edit_of_one_test_rebuilds_no_other(workspace: &mut Workspace) {
         workspace.read("spawns.json").matches("ZephyrBuild").count(),
         1
     );
+}
+
+fn file_that_only_the_assembler_includes_rebuilds(workspace: &mut Workspace) {
+    let value = "examples/ring_buffer/src/value.inc";
+    workspace.write(value, "");
+    workspace.replace(
+        "examples/ring_buffer/BUILD.bazel",
+        r#""src/main.c""#,
+        r#""src/main.c", "src/value.inc""#,
+    );
+    workspace.append(
+        "examples/ring_buffer/src/main.c",
+        &format!(r#"__asm__(".include \"{value}\"");"#),
+    );
+    after(workspace, |workspace| {
+        workspace.write(value, ".error \"assembled again\"\n")
+    })
+    .fails_to_build()
+    .says("assembled again");
 }

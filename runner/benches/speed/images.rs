@@ -29,6 +29,7 @@ pub fn bare_in_parallel(commands: impl Iterator<Item = Command> + Send) -> Durat
         while let Some(mut command) = { commands.lock().unwrap().next() } {
             let mut child = command
                 .stdin(Stdio::null())
+                .stderr(Stdio::null())
                 .stdout(Stdio::piped())
                 .spawn()
                 .unwrap();

@@ -226,6 +226,7 @@ impl Image {
                 Failure::usage(format!("in scenario {}, {cause}", self.scenario))
             })?,
             prints_closing: self.config.has("ZTEST"),
+            heeds_failed_cases: self.settings.has_signature(),
             dumps_coverage: self.config.has("COVERAGE_DUMP"),
             ..given.clone()
         })

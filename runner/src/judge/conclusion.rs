@@ -363,6 +363,12 @@ impl Observer {
                 Failure::new(FailureKind::Assertion, self.complaints.join("\n"))
             }
             _ if has_failure || *ending == Ending::Cancelled => return,
+            // No case was followed.
+            Some(false) if self.expect.patterns.is_some() => failure_of(&self.loose.checks)
+                .unwrap_or(Failure::new(
+                    FailureKind::Assertion,
+                    "ztest printed PROJECT EXECUTION FAILED",
+                )),
             Some(false) => {
                 let assumption = cases.iter().find_map(|case| match &case.status {
                     Status::Skipped { reason } if reason.contains("assumption failed") => {

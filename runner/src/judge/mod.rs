@@ -69,6 +69,8 @@ pub struct Expectations {
     pub patterns: Option<Arc<Patterns>>,
     /// The image is ztest's, so under the console harness a closing line is still to come.
     pub prints_closing: bool,
+    /// A failed case outranks the patterns. twister's may ask for one, but a success signature cannot.
+    pub heeds_failed_cases: bool,
     /// A gcov dump follows the verdict.
     pub dumps_coverage: bool,
 }
@@ -96,6 +98,7 @@ impl Default for Expectations {
             quiet_period: DEFAULT_QUIET_PERIOD,
             patterns: None,
             prints_closing: false,
+            heeds_failed_cases: false,
             dumps_coverage: false,
         }
     }

@@ -29,6 +29,14 @@ fn a_failed_ztest_run_outranks_the_signature() {
 }
 
 #[test]
+fn a_failed_case_outranks_the_signature_and_gives_its_reason() {
+    let console = "START - test_a\n    Assertion failed at main.c:7: s_test_a: x is false\n FAIL - test_a in 0.001 seconds";
+    judged(&format!("echo '{console}\n[  PASSED  ] (a+b)'"))
+        .is(1, "app=assertion")
+        .says("test_a failed: main.c:7: x is false");
+}
+
+#[test]
 fn ztests_closing_line_keeps_the_cases_apart() {
     run(recorded("all-pass").build())
         .arg("--success-signature=PROJECT EXECUTION SUCCESSFUL")

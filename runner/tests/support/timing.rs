@@ -32,9 +32,12 @@ pub fn compare_times(
 ) {
     let (floors, runs): (Vec<_>, Vec<_>) = (0..rounds).map(|_| (floor(), runner())).unzip();
     let [floor, run] = [floors, runs].map(|times| median(times).as_secs_f64() * 1e3);
+    let ratio = match run / floor {
+        ratio if ratio < 0.5 => format!("1/{:.1}", floor / run),
+        ratio => format!("{ratio:.2}"),
+    };
     println!(
-        "| {name} | {floor:.1} ms | {run:.1} ms | {:.1} ms | {:.2} |",
-        run - floor,
-        run / floor
+        "| {name} | {floor:.1} ms | {run:.1} ms | {:.1} ms | {ratio} |",
+        run - floor
     );
 }

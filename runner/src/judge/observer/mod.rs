@@ -13,7 +13,7 @@ use super::lines::Piece;
 use super::marker::{self, Evidence, MarkedLine, Marker, Outcome};
 use super::open_runs::OpenRuns;
 use super::patterns::Matcher;
-use super::scene::Scene;
+use super::scene::{Scene, failure_of};
 use crate::record::{Failure, FailureKind, WHOLE_RUN, WHOLE_SUITE};
 use crate::text::printable;
 
@@ -163,6 +163,18 @@ impl Observer {
             && line.marker == Marker::Rule
         {
             self.suite_starts(&suite);
+        }
+        if let Marker::Result {
+            case,
+            outcome: Outcome::Fail,
+            ..
+        } = line.marker
+            && self.expect.heeds_failed_cases
+        {
+            let why = failure_of(&self.loose.checks)
+                .map_or(String::new(), |check| format!(": {}", check.message));
+            self.print(raw);
+            return self.give_up(FailureKind::Assertion, format!("{case} failed{why}"));
         }
         if self.is_mere_text(line) {
             self.print(raw);
