@@ -21,7 +21,20 @@ pub struct Record {
     pub duration: Duration,
     /// The signal that stopped the runner.
     pub signal: Option<i32>,
+    /// Only for `--shard` without a plan: a plan knows its own jobs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<RecordedShard>,
+    /// Empty only where the run had nothing to do, and was allowed to.
     pub images: Vec<ImageResult>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RecordedShard {
+    /// From 1.
+    pub number: usize,
+    pub count: usize,
+    /// A digest of the names of the images that were split, which the other shards have too.
+    pub split: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -89,6 +102,15 @@ pub struct CaseResult {
     pub rerun: Option<String>,
     /// How it failed in the attempts before this one. With a pass, they make it flaky.
     pub earlier_failures: Vec<EarlierFailure>,
+    /// For a failure under `--repeat`, of which only the first is kept.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<Repeats>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Repeats {
+    pub passed: u32,
+    pub failed: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -217,6 +239,7 @@ impl CaseResult {
             output: String::new(),
             rerun: None,
             earlier_failures: Vec::new(),
+            repeats: None,
         }
     }
 

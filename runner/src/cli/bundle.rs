@@ -5,7 +5,7 @@ use crate::bench::flasher::programs_of;
 use crate::image::Domain;
 use crate::inputs::bundle;
 use crate::record::Failure;
-use crate::report::files::ResultFile;
+use crate::report::files::{Kind, ResultFile};
 use crate::report::terminal::Terminal;
 use crate::text::counted;
 
@@ -13,7 +13,7 @@ pub fn bundle(args: &BundleArgs, terminal: &Terminal) -> Result<(), Failure> {
     let images = args.images.load(None, terminal)?;
     let mut bytes = std::io::Cursor::new(Vec::new());
     bundle::write(&images.images, &mut bytes)?;
-    ResultFile::bundle(&args.out, &args.images.paths)?.write_bytes(bytes.get_ref())?;
+    ResultFile::out(Kind::Bundle, &args.out, &args.images.paths)?.write_bytes(bytes.get_ref())?;
 
     for image in images.images.iter().filter(|image| image.is_for_board()) {
         let needs_west = |runner: &String| {

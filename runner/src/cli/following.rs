@@ -80,11 +80,13 @@ pub async fn images_of_job(
         paths,
         scenarios,
         platforms,
+        success_signature,
     } = &plan.source
     {
         if images.paths.is_empty() {
             images.paths.clone_from(paths);
         }
+        images.success_signature = images.success_signature.or(success_signature.clone());
         for (own, planned) in [
             (&mut images.scenario, scenarios),
             (&mut images.platform, platforms),

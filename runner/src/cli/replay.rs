@@ -1,13 +1,14 @@
 //! `replay`.
 
 use super::args::ReplayArgs;
+use super::results::Results;
 use crate::image::Image;
 use crate::judge::{Ending, Exit};
 use crate::record::{Failure, ImageResult};
 use crate::run::{self, Context};
 use crate::target::saved::SavedConsole;
 
-pub async fn replay(args: &ReplayArgs, mut context: Context) -> Result<Vec<ImageResult>, Failure> {
+pub async fn replay(args: &ReplayArgs, mut context: Context) -> Result<Results, Failure> {
     let path = args.log.display().to_string();
     let name = if path == "-" {
         "stdin".into()
@@ -33,7 +34,9 @@ pub async fn replay(args: &ReplayArgs, mut context: Context) -> Result<Vec<Image
         path,
         ..ImageResult::default()
     };
-    Ok(vec![
-        run::replay(log, result, image.as_ref(), &context).await?,
-    ])
+    let images = vec![run::replay(log, result, image.as_ref(), &context).await?];
+    Ok(Results {
+        images,
+        shard: None,
+    })
 }

@@ -6,7 +6,7 @@ use clap::Args;
 
 use crate::plan::PlanFile;
 use crate::record::{Failure, Record};
-use crate::report::files::{FileError, ResultFile};
+use crate::report::files::{FileError, Kind, ResultFile};
 use crate::report::model::Report;
 use crate::report::read::Found;
 use crate::report::terminal::Terminal;
@@ -70,6 +70,7 @@ fn gather(args: &ReportArgs) -> Report {
     if !is_plan_empty {
         demands::require_a_test(&mut report);
     }
+    demands::require_every_shard(&mut report, args.strict);
     if args.strict {
         demands::require_clean_passes(&mut report);
     }
@@ -83,15 +84,17 @@ fn write(
     inputs: &[PathBuf],
 ) -> Result<(), FileError> {
     let outputs = [
-        ("--html", &args.html),
-        ("--xml", &args.xml),
-        ("--markdown", &args.markdown),
+        (Kind::Page, args.html.as_ref()),
+        (Kind::Xml, args.xml.as_ref()),
+        (Kind::Markdown, args.markdown.as_ref()),
     ];
-    let [page, xml, summary] = ResultFile::claim_all(outputs, inputs)?;
-    if let Some(file) = xml {
+    let mut files = Vec::new();
+    ResultFile::claim_all(outputs, inputs, &mut files)?;
+    let file_of = |kind| files.iter().find(|file| file.kind == kind);
+    if let Some(file) = file_of(Kind::Xml) {
         file.replace(|to| junit::write_named(junit::MERGED, merged, to))?;
     }
-    if let Some(file) = summary {
+    if let Some(file) = file_of(Kind::Markdown) {
         file.write_bytes(markdown::summary(report, merged).as_bytes())?;
     }
     let mut copies = html::Copies::new();
@@ -103,7 +106,7 @@ fn write(
             source,
         })?;
     }
-    page.map_or(Ok(()), |file| {
+    file_of(Kind::Page).map_or(Ok(()), |file| {
         file.replace(|to| html::write(report, merged, copies, to))
     })
 }

@@ -10,8 +10,8 @@ use tempfile::TempDir;
 use super::bazel::Bazel;
 use crate::bench::Bench;
 use crate::judge::interruption;
-use crate::record::{FORMAT_VERSION, Failure, FailureKind, ImageResult, Record};
-use crate::report::files::{CONSOLES, ResultFile};
+use crate::record::{FORMAT_VERSION, Failure, FailureKind, ImageResult, Record, RecordedShard};
+use crate::report::files::{CONSOLES, Kind, ResultFile};
 use crate::report::terminal::Terminal;
 use crate::run::{Context, Options, Stop};
 
@@ -32,10 +32,11 @@ pub struct Reporting {
     pub verbose: bool,
 }
 
-enum Format {
-    Record,
-    Page,
-    Xml,
+/// What a command's work came to.
+#[derive(Default)]
+pub struct Results {
+    pub images: Vec<ImageResult>,
+    pub shard: Option<RecordedShard>,
 }
 
 /// Runs `work`, which is given a way to make its [`Context`], and returns the exit code.
@@ -43,13 +44,12 @@ pub async fn report_on(
     reporting: &Reporting,
     inputs: &[PathBuf],
     bazel: &Bazel,
-    work: impl AsyncFnOnce(Context) -> Result<Vec<ImageResult>, Failure>,
+    work: impl AsyncFnOnce(Context) -> Result<Results, Failure>,
 ) -> u8 {
     let (started, clock) = (SystemTime::now(), Instant::now());
     let terminal = Rc::new(Terminal::new(reporting.verbose));
     let out_dir = reporting.out.clone().or(bazel.outputs.clone());
-    let (mut xml, mut json, mut signal) = (None, None, None);
-    let (mut page, mut scratch) = (None, None);
+    let (mut files, mut signal, mut scratch) = (Vec::new(), None, None);
     let outcome = async {
         let stop = Stop::on_signals().map_err(|error| {
             Failure::new(
@@ -58,29 +58,23 @@ pub async fn report_on(
             )
         })?;
         // Bazel's file is written even when the user asks for a second one.
-        let paths = bazel.xml.iter().chain(
-            reporting
-                .xml
-                .as_ref()
-                .filter(|path| Some(*path) != bazel.xml.as_ref()),
-        );
-        for path in paths {
-            xml.get_or_insert_with(Vec::new)
-                .push(ResultFile::xml(path, inputs)?);
-        }
-        bazel.begin()?;
-        json = out_dir
+        let own_xml = reporting
+            .xml
             .as_ref()
-            .map(|dir| ResultFile::record(dir, inputs))
+            .filter(|_| reporting.xml != bazel.xml);
+        let outputs = [
+            (Kind::Xml, bazel.xml.as_ref()),
+            (Kind::Xml, own_xml),
+            (Kind::Record, out_dir.as_ref()),
+            (Kind::Page, reporting.html.as_ref()),
+        ];
+        let claimed = ResultFile::claim_all(outputs, inputs, &mut files);
+        bazel.begin()?;
+        claimed?;
+        // The page shows the consoles, which have to be kept somewhere until then.
+        scratch = (reporting.html.is_some() && out_dir.is_none())
+            .then(scratch_dir)
             .transpose()?;
-        if let Some(path) = &reporting.html {
-            let file = ResultFile::html(path, inputs)?;
-            let mut others = xml.iter().flatten().chain(&json);
-            others.try_for_each(|other| file.check_apart_from(other))?;
-            page = Some(file);
-            // The page shows the consoles, which have to be kept somewhere until then.
-            scratch = out_dir.is_none().then(scratch_dir).transpose()?;
-        }
         let options = Options {
             out_dir: out_dir
                 .clone()
@@ -107,6 +101,7 @@ pub async fn report_on(
         started: humantime::format_rfc3339_seconds(started).to_string(),
         duration: clock.elapsed(),
         signal,
+        shard: None,
         images: Vec::new(),
     };
     let fail = |record: &mut Record, failure: Failure| {
@@ -114,7 +109,7 @@ pub async fn report_on(
         record.images.push(ImageResult::of_runner(failure));
     };
     match outcome {
-        Ok(images) => record.images = images,
+        Ok(results) => (record.images, record.shard) = (results.images, results.shard),
         Err(failure) => fail(&mut record, failure),
     }
     if let Some(signal) = signal.filter(|_| {
@@ -126,27 +121,20 @@ pub async fn report_on(
         fail(&mut record, interruption(signal));
     }
     let scratch = scratch.as_ref().map(TempDir::path);
-    let mut files = Vec::from_iter(
-        (json.map(|file| (file, Format::Record)).into_iter())
-            .chain(page.map(|file| (file, Format::Page)))
-            .chain(
-                xml.into_iter()
-                    .flatten()
-                    .rev()
-                    .map(|file| (file, Format::Xml)),
-            ),
-    );
+    // The XML comes last, as it may be a stream, which cannot be written again.
+    files.reverse();
+    files.sort_by_key(|file| (file.kind == Kind::Xml, file.kind == Kind::Page));
     // A file that cannot be written fails the run, which those before it then have to say too.
     let mut next = 0;
-    while let Some((file, format)) = files.get(next) {
-        let written = match format {
-            Format::Record => file.write_json(&record),
-            Format::Page => file.write_html(
+    while let Some(file) = files.get(next) {
+        let written = match file.kind {
+            Kind::Record => file.write_json(&record),
+            Kind::Page => file.write_html(
                 &record,
                 out_dir.as_deref().or(scratch).unwrap_or("".as_ref()),
             ),
-            Format::Xml if scratch.is_some() => file.write_xml(&without_consoles(&record)),
-            Format::Xml => file.write_xml(&record),
+            _ if scratch.is_some() => file.write_xml(&without_consoles(&record)),
+            _ => file.write_xml(&record),
         };
         match written {
             Ok(()) if file.is_stream() => drop(files.remove(next)),

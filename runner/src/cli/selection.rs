@@ -39,12 +39,18 @@ pub struct Images {
 }
 
 #[derive(Args)]
-pub struct Selection {
-    #[command(flatten)]
-    pub images: Images,
+pub struct Filtering {
     /// Only these cases: suite, suite.case or suite::case, with *, commas, and - to exclude
     #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
     pub filter: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Selection {
+    #[command(flatten)]
+    pub images: Images,
+    #[command(flatten)]
+    pub filtering: Filtering,
     /// Only part I of N, counting from 1
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
@@ -114,14 +120,16 @@ pub struct Circumstances<'a> {
     pub names_a_board: bool,
 }
 
-/// From the values of `--filter`, else from Bazel's.
-pub fn parse_filter(values: &[String], bazel: Option<&Bazel>) -> Result<Option<Filter>, Failure> {
-    let text = (!values.is_empty())
-        .then(|| values.join(","))
-        .or(bazel.and_then(|bazel| bazel.filter.clone()));
-    text.map(|text| text.parse())
-        .transpose()
-        .map_err(Failure::usage)
+impl Filtering {
+    /// From the values of `--filter`, else from Bazel's.
+    pub fn parse(&self, bazel: Option<&Bazel>) -> Result<Option<Filter>, Failure> {
+        let text = (!self.filter.is_empty())
+            .then(|| self.filter.join(","))
+            .or(bazel.and_then(|bazel| bazel.filter.clone()));
+        text.map(|text| text.parse())
+            .transpose()
+            .map_err(Failure::usage)
+    }
 }
 
 impl Images {
@@ -155,9 +163,13 @@ impl Selection {
     pub fn is_narrowed(&self) -> bool {
         self.shard.is_some()
             || self.choosing.narrows()
-            || [&self.filter, &self.images.scenario, &self.images.platform]
-                .iter()
-                .any(|values| !values.is_empty())
+            || [
+                &self.filtering.filter,
+                &self.images.scenario,
+                &self.images.platform,
+            ]
+            .iter()
+            .any(|values| !values.is_empty())
     }
 
     pub fn prepare(&self) -> Result<Prepared, Failure> {
@@ -195,7 +207,7 @@ impl Selection {
         if let Some(plan) = &prepared.plan {
             return following::images_of_job(self, plan, given, terminal).await;
         }
-        let filter = parse_filter(&self.filter, given.bazel)?;
+        let filter = self.filtering.parse(given.bazel)?;
         let request = Request {
             filter: filter.as_ref(),
             failed_before: given.failed_before,

@@ -13,7 +13,6 @@ use tempfile::TempDir;
 
 pub use self::choice::Choice;
 use self::scenarios::Finder;
-pub use self::twister::list_in;
 use crate::image::Image;
 use crate::record::{Failure, FailureKind};
 

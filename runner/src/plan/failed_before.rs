@@ -7,7 +7,9 @@ use indexmap::IndexSet;
 
 use crate::catalog::{Catalog, parent_name};
 use crate::image::Image;
-use crate::record::{CaseResult, FORMAT_VERSION, Failure, ImageResult, Record, Status};
+use crate::record::{
+    CaseResult, FORMAT_VERSION, Failure, ImageResult, Record, RecordedShard, Status,
+};
 use crate::report::files::RECORD;
 
 pub struct FailedBefore {
@@ -17,6 +19,8 @@ pub struct FailedBefore {
     pub paths: Vec<PathBuf>,
     /// What to record for an image that is not run again, so that the next rerun still knows it.
     pub owed: Vec<ImageResult>,
+    /// A rerun stands for the shard whose failures it runs.
+    pub shard: Option<RecordedShard>,
 }
 
 fn still_owed(image: &ImageResult) -> Option<ImageResult> {
@@ -87,6 +91,7 @@ impl FailedBefore {
         Ok(Self {
             images,
             owed,
+            shard: record.shard.clone(),
             paths: paths.into_iter().collect(),
         })
     }

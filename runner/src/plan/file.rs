@@ -29,11 +29,13 @@ pub struct PlanFile {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Source {
-    /// `PATH`, `--scenario` and `--platform`, which a job need not repeat.
+    /// `PATH`, `--scenario`, `--platform` and `--success-signature`, which a job need not repeat.
     Images {
         paths: Vec<PathBuf>,
         scenarios: Vec<String>,
         platforms: Vec<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        success_signature: Option<String>,
     },
     Bazel {
         patterns: Vec<String>,

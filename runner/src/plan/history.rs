@@ -45,14 +45,12 @@ impl History {
     }
 
     fn add(&mut self, path: &Path) -> Result<(), Failure> {
-        let report = Found::at(&[path.to_owned()], None, true).read();
-        // The other problems are failures of those runs.
-        let problems = report.problems.iter();
-        for unreadable in problems.filter(|problem| problem.message.starts_with("cannot read ")) {
+        let (report, unreadable) = Found::at(&[path.to_owned()], None, true).read_what_can_be();
+        for unreadable in unreadable {
             match path.is_dir() {
-                true => self.notes.push(unreadable.message.clone()),
+                true => self.notes.push(unreadable.message),
                 false if path.ends_with("twister.json") => return self.add_twisters(path),
-                false => return self.add_twisters(path).map_err(|_| unreadable.clone()),
+                false => return self.add_twisters(path).map_err(|_| unreadable),
             }
         }
         self.files.extend(report.inputs().cloned());

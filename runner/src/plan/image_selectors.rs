@@ -57,11 +57,27 @@ impl Places {
     }
 }
 
-/// A file, a submodule, or a file that is gone from a directory that is still there.
+/// The endings of what a build reads.
+const SOURCE_ENDINGS: &str = "c h cc cpp cxx hh hpp inc S s rs ld cmake txt conf defconfig overlay \
+                              dts dtsi yml yaml json toml py sh";
+const SOURCE_NAMES: [&str; 3] = ["Kconfig", "Makefile", "VERSION"];
+
+/// For what does not exist: whether it is written as a file is, so that a mistyped test is not
+/// taken for a deleted file.
+fn is_written_as_a_path(selector: &str) -> bool {
+    // A case's parameters and a board's name may hold a slash too.
+    let is_a_name = without_values(selector) != selector || selector.contains(['\t', '*', ':']);
+    let (stem, ending) = selector.split_once('.').unwrap_or((selector, ""));
+    !is_a_name
+        && (selector.contains('/')
+            || stem.is_empty()
+            || SOURCE_NAMES.contains(&stem)
+            || SOURCE_ENDINGS.split(' ').any(|known| known == ending))
+}
+
+/// A file, a submodule, or either that was deleted.
 fn may_be_a_source(path: &Path) -> bool {
-    let was_deleted =
-        || !path.exists() && path.extension().is_some() && path.parent().is_some_and(Path::is_dir);
-    !is_prose(path) && (path.is_file() || path.join(".git").exists() || was_deleted())
+    !is_prose(path) && (!path.is_dir() || path.join(".git").exists())
 }
 
 /// `ztest-runner list` puts the board and the scenario first, with tabs.
@@ -80,8 +96,7 @@ pub fn match_images<'a>(
     let places = std::cell::LazyCell::new(|| Places::of(jobs, source_root));
     for selector in selectors.iter() {
         let path = Path::new(selector);
-        // A mistyped name must not pass for a file that was deleted from the working directory.
-        if !path.exists() && (matched.contains(selector) || !selector.contains('/')) {
+        if !path.exists() && (matched.contains(selector) || !is_written_as_a_path(selector)) {
             continue;
         }
         let found = places.jobs_at(&resolved(path));

@@ -37,7 +37,7 @@ pub use self::tally::{Missing, Tally};
 pub use self::wildcard::Wildcard;
 use crate::catalog::Catalog;
 use crate::image::Image;
-use crate::record::{Failure, FailureKind};
+use crate::record::{Failure, FailureKind, RecordedShard};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Venue {
@@ -77,6 +77,7 @@ pub struct Plan {
     pub is_all_build_only: bool,
     /// Where tests were chosen or estimated, what is to be said first.
     pub summary: Option<String>,
+    pub shard: Option<RecordedShard>,
 }
 
 impl Job {
@@ -194,6 +195,7 @@ pub fn plan(mut jobs: Vec<Job>, request: &Request) -> Plan {
         ));
     }
 
+    let shard = request.shard.map(|shard| shard.recorded(&jobs));
     let (total, mut first) = (jobs.iter().map(Job::units).sum(), 0);
     let narrow = |job: Job| {
         let selected = job.select(request, |at| {
@@ -215,6 +217,7 @@ pub fn plan(mut jobs: Vec<Job>, request: &Request) -> Plan {
         unmatched,
         nothing_matches,
         summary: None,
+        shard,
     }
 }
 

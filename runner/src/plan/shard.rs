@@ -3,7 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::record::Failure;
+use sha2::{Digest, Sha256};
+
+use super::Job;
+use crate::record::{Failure, RecordedShard};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
@@ -50,6 +53,18 @@ impl Shard {
     /// Counting from 0.
     pub fn position(self) -> usize {
         self.number as usize - 1
+    }
+
+    /// `jobs` are those of all shards.
+    pub fn recorded(self, jobs: &[Job]) -> RecordedShard {
+        let name = |job: &Job| format!("{}\t{}\n", job.image.board(), job.image.scenario);
+        let mut names = Vec::from_iter(jobs.iter().map(name));
+        names.sort();
+        RecordedShard {
+            number: self.number as usize,
+            count: self.count(),
+            split: format!("{:.16x}", Sha256::digest(names.concat())),
+        }
     }
 
     /// Neighbours stay together, so that a shard needs few images and few setups.

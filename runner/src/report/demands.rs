@@ -1,11 +1,14 @@
 //! What a report asks for beyond the absence of failures.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::model::{Attempt, Report, Target};
 use super::outcome::Outcome;
 use crate::record::{Failure, FailureKind, Status};
 use crate::text::counted;
 
 const NAMED_TARGETS: usize = 10;
+const NAMED_SHARDS: usize = 10;
 
 /// Results in which nothing ran prove nothing. That every case skipped itself is a run.
 pub fn require_a_test(report: &mut Report) {
@@ -16,7 +19,8 @@ pub fn require_a_test(report: &mut Report) {
             Status::NotRun { .. } => false,
         })
     };
-    if report.problems.is_empty() && !report.attempts().any(has_run) {
+    let had_nothing_to_do = report.has_empty_run && report.attempts().next().is_none();
+    if report.problems.is_empty() && !had_nothing_to_do && !report.attempts().any(has_run) {
         let hint = match report.attempts().any(|attempt| attempt.bazel.is_some()) {
             true => "\nhint: check Bazel's --platforms and --test_filter",
             false => "",
@@ -24,6 +28,32 @@ pub fn require_a_test(report: &mut Report) {
         let message = format!("no test ran in these results{hint}");
         let failure = Failure::new(FailureKind::NoTests, message);
         report.problems.push(failure);
+    }
+}
+
+/// One shard alone may be a job's report on itself, so only `--strict` refuses that.
+pub fn require_every_shard(report: &mut Report, is_strict: bool) {
+    let mut splits = BTreeMap::<_, BTreeSet<_>>::new();
+    for shard in &report.shards {
+        let given = splits.entry((&shard.split, shard.count)).or_default();
+        given.insert(shard.number);
+    }
+    for ((_, count), given) in splits {
+        let mut absent = (1..=count).filter(|number| !given.contains(number));
+        let named = absent.by_ref().take(NAMED_SHARDS);
+        let mut named = Vec::from_iter(named.map(|number| format!("{number}/{count}")));
+        named.extend(absent.next().map(|_| "...".to_owned()));
+        if named.is_empty() {
+            continue;
+        }
+        let message = format!("these results lack --shard {}", named.join(", "));
+        match is_strict || given.len() > 1 {
+            true => report.problems.push(
+                Failure::new(FailureKind::Incomplete, message)
+                    .with_detail("hint: give `report` the results of every shard"),
+            ),
+            false => report.notes.push(message),
+        }
     }
 }
 

@@ -6,9 +6,9 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::model::Report;
+pub use super::overwriting::Kind;
 use super::read::add_record;
 use super::{html, junit};
-use crate::inputs::list_in;
 use crate::record::{Failure, ImageResult, Record};
 
 pub const RECORD: &str = "record.json";
@@ -26,6 +26,10 @@ pub enum FileError {
         "{0} is an input of this run, and would be overwritten\nhint: write the results somewhere else"
     )]
     IsInput(PathBuf),
+    #[error(
+        "{0} is not what {1} writes, and would be overwritten\nhint: give another path, or remove that file"
+    )]
+    IsOfAnotherKind(PathBuf, &'static str),
     #[error("{0} is named for two results\nhint: give each its own file")]
     IsNamedTwice(PathBuf),
 }
@@ -38,40 +42,34 @@ impl From<FileError> for Failure {
 
 /// A file that is replaced whole or not at all.
 pub struct ResultFile {
-    option: &'static str,
+    pub kind: Kind,
     path: PathBuf,
     /// A device or a pipe, such as /dev/stdout, which renaming would destroy.
     is_stream: bool,
 }
 
 impl ResultFile {
-    pub fn xml(path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
-        Self::claim("--xml", path, inputs)
-    }
-
-    pub fn html(path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
-        Self::claim("--html", path, inputs)
-    }
-
-    /// Each with the option that names it, if that was given.
-    pub fn claim_all<const N: usize>(
-        outputs: [(&'static str, &Option<PathBuf>); N],
+    /// Stops at the first that cannot be had. Those before it are in `files`, and can say so.
+    pub fn claim_all<'a>(
+        outputs: impl IntoIterator<Item = (Kind, Option<&'a PathBuf>)>,
         inputs: &[PathBuf],
-    ) -> Result<[Option<Self>; N], FileError> {
-        let mut files = [const { None::<Self> }; N];
-        for (at, (option, path)) in outputs.into_iter().enumerate() {
+        files: &mut Vec<Self>,
+    ) -> Result<(), FileError> {
+        for (kind, path) in outputs {
             let Some(path) = path else { continue };
-            let file = Self::claim(option, path, inputs)?;
+            let file = match kind {
+                Kind::Record => Self::record(path, inputs)?,
+                _ => Self::out(kind, path, inputs)?,
+            };
             files
                 .iter()
-                .flatten()
                 .try_for_each(|other| file.check_apart_from(other))?;
-            files[at] = Some(file);
+            files.push(file);
         }
-        Ok(files)
+        Ok(())
     }
 
-    pub fn check_apart_from(&self, other: &Self) -> Result<(), FileError> {
+    fn check_apart_from(&self, other: &Self) -> Result<(), FileError> {
         let is_same = self.path.file_name() == other.path.file_name()
             && is_same_file(self.dir(), other.dir());
         match is_same && !self.is_stream {
@@ -80,12 +78,24 @@ impl ResultFile {
         }
     }
 
-    pub fn bundle(path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
-        Self::claim("--out", path, inputs)
+    /// For a file that others write to as well.
+    pub fn appended(kind: Kind, path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
+        if !is_descriptor(path) {
+            kind.check_may_replace(path, inputs)?;
+        }
+        let file = Self {
+            kind,
+            path: path.to_owned(),
+            is_stream: true,
+        };
+        if !path.exists() {
+            File::create_new(path).map_err(|source| file.error(source))?;
+        }
+        Ok(file)
     }
 
-    pub fn record(out_dir: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
-        let file = Self::claim("--out", &out_dir.join(RECORD), inputs)?;
+    fn record(out_dir: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
+        let file = Self::out(Kind::Record, &out_dir.join(RECORD), inputs)?;
         let consoles = out_dir.join(CONSOLES);
         fs::create_dir_all(&consoles).map_err(|source| file.error(source))?;
         match inputs.iter().find(|input| {
@@ -100,23 +110,18 @@ impl ResultFile {
 
     /// Fails now rather than after the tests, and removes the last run's file: if we are killed,
     /// it must not pass for this run's.
-    fn claim(option: &'static str, path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
-        let existing = fs::metadata(path).ok();
-        let is_input = |input: &PathBuf| {
-            is_same_file(input, path)
-                || list_in(input).is_some_and(|list| is_same_file(&list, path))
-        };
-        if existing.is_some() && inputs.iter().any(is_input) {
-            return Err(FileError::IsInput(path.to_owned()));
+    pub fn out(kind: Kind, path: &Path, inputs: &[PathBuf]) -> Result<Self, FileError> {
+        if !is_descriptor(path) {
+            kind.check_may_replace(path, inputs)?;
         }
-        let is_stream = path.starts_with("/dev/fd")
-            || path == "/dev/stdout"
+        let existing = fs::metadata(path).ok();
+        let is_stream = is_descriptor(path)
             || existing
                 .as_ref()
                 .is_some_and(|file| !file.is_file() && !file.is_dir());
         let real_path = path.canonicalize().ok().filter(|_| !is_stream);
         let file = Self {
-            option,
+            kind,
             path: real_path.unwrap_or(path.to_owned()),
             is_stream,
         };
@@ -140,7 +145,7 @@ impl ResultFile {
 
     fn error(&self, source: io::Error) -> FileError {
         FileError::Unwritable {
-            option: self.option,
+            option: self.kind.option(),
             path: self.path.clone(),
             source,
         }
@@ -202,6 +207,11 @@ impl ResultFile {
         };
         replace().map_err(|source| self.error(source))
     }
+}
+
+/// It is appended to, even where it leads to a regular file.
+fn is_descriptor(path: &Path) -> bool {
+    path.starts_with("/dev/fd") || path == "/dev/stdout"
 }
 
 pub fn is_same_file(a: &Path, b: &Path) -> bool {

@@ -1,9 +1,6 @@
 //! What the results say when taken together: each case over all runs, and failures that are alike.
 
-use std::sync::LazyLock;
-
 use indexmap::IndexMap;
-use regex::Regex;
 
 use super::model::{Report, Target};
 use super::outcome::Outcome;
@@ -26,21 +23,13 @@ impl CaseHistory<'_> {
     }
 }
 
-/// Passes and failures. `--repeat` keeps one failure, and counts the others in its message.
+/// Passes and failures.
 fn tries(case: &CaseResult) -> (usize, usize) {
-    static REPEATS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"failed ([0-9]{1,9}) of ([0-9]{1,9}) repeats\)$").expect("a valid pattern")
-    });
     let earlier = case.earlier_failures.len();
-    match &case.status {
-        Status::Failed(failure) => match REPEATS.captures(&failure.message) {
-            Some(found) => {
-                let [failed, all] = found.extract().1.map(|n| n.parse().unwrap_or(0usize));
-                (all.saturating_sub(failed), failed)
-            }
-            None => (0, earlier + 1),
-        },
-        status => (usize::from(*status == Status::Passed), earlier),
+    match (&case.status, case.repeats) {
+        (_, Some(repeats)) => (repeats.passed as usize, repeats.failed as usize),
+        (Status::Failed(_), None) => (0, earlier + 1),
+        (status, None) => (usize::from(*status == Status::Passed), earlier),
     }
 }
 

@@ -20,6 +20,7 @@ pub fn record_of(report: &Report) -> Record {
             .to_string(),
         duration,
         signal: None,
+        shard: None,
         images: report.targets().map(image).chain(problems).collect(),
     }
 }

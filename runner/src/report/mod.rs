@@ -10,6 +10,7 @@ pub(crate) mod merged;
 pub(crate) mod model;
 pub(crate) mod orchestration;
 mod outcome;
+mod overwriting;
 pub mod read;
 pub(crate) mod rerun;
 mod source;

@@ -3,7 +3,7 @@
 //! Whatever is wrong is a failed entry or one of the report's problems, so the exit code, the XML
 //! and the page cannot disagree.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -14,7 +14,7 @@ use super::orchestration::Orchestration;
 use super::outcome::Outcome;
 use super::source::Source;
 use crate::plan::file::title;
-use crate::record::{CaseResult, Failure, ImageResult};
+use crate::record::{CaseResult, Failure, ImageResult, RecordedShard};
 
 #[derive(Default)]
 pub struct Report {
@@ -27,6 +27,10 @@ pub struct Report {
     pub orchestration: Option<Orchestration>,
     /// The files that hold the list of results.
     pub lists: Vec<PathBuf>,
+    /// Of the records that name one.
+    pub shards: Vec<RecordedShard>,
+    /// Some run chose nothing, and passed.
+    pub has_empty_run: bool,
 }
 
 /// A Bazel target, a scenario or another tool's file, on one kind of board.
@@ -36,6 +40,39 @@ pub struct Target {
     pub board: String,
     pub attempts: Vec<Attempt>,
     pub build_outputs: Vec<Attachment>,
+    index: CaseIndex,
+}
+
+/// Of a target's first `attempts` attempts. Most targets have one, and never need it.
+#[derive(Default)]
+struct CaseIndex {
+    attempts: usize,
+    last_shard: u32,
+    /// By suite and name, the last attempt that has the case.
+    last_with: HashMap<(String, String), usize>,
+}
+
+fn case_names(attempt: &Attempt) -> impl Iterator<Item = (String, String)> {
+    let cases = attempt.image.cases.iter().filter(|case| case.is_case());
+    cases.map(|case| (case.suite.clone(), case.name.clone()))
+}
+
+impl CaseIndex {
+    fn catch_up(&mut self, attempts: &[Attempt]) {
+        for (at, attempt) in attempts.iter().enumerate().skip(self.attempts) {
+            self.last_shard = self.last_shard.max(attempt.position.shard);
+            self.last_with
+                .extend(case_names(attempt).map(|name| (name, at)));
+        }
+        self.attempts = attempts.len();
+    }
+
+    /// The last attempt that shares a case with this one. One without cases repeats any.
+    fn repeated_by(&self, attempt: &Attempt) -> Option<usize> {
+        let last = self.attempts.checked_sub(1)?;
+        let earlier = case_names(attempt).map(|name| self.last_with.get(&name).copied());
+        earlier.max().unwrap_or(Some(last))
+    }
 }
 
 /// One result.
@@ -146,21 +183,16 @@ impl Target {
     /// An image that has other cases than those before it is a further shard. One that has the
     /// same is a further run.
     fn add_image(&mut self, mut attempt: Attempt) {
-        let cases = attempt.image.cases.iter().filter(|case| case.is_case());
-        let names = HashSet::<_>::from_iter(cases.map(|case| (&case.suite, &case.name)));
-        let repeats = |earlier: &&Attempt| {
-            let mut cases = earlier.image.cases.iter();
-            names.is_empty() || cases.any(|case| names.contains(&(&case.suite, &case.name)))
-        };
-        let shards = self.attempts.iter().map(|earlier| earlier.position.shard);
-        attempt.position = match self.attempts.iter().rfind(repeats) {
+        self.index.catch_up(&self.attempts);
+        let repeated = self.index.repeated_by(&attempt);
+        attempt.position = match repeated.map(|at| &self.attempts[at]) {
             Some(earlier) => Position {
                 shard: earlier.position.shard,
                 run: earlier.position.run.saturating_add(1),
                 attempt: 1,
             },
             None => Position {
-                shard: shards.max().unwrap_or(0).saturating_add(1),
+                shard: self.index.last_shard.saturating_add(1),
                 ..Position::default()
             },
         };
@@ -217,6 +249,7 @@ impl Report {
             .filter(|target| !target.attempts.iter().all(is_skipped));
         let others = HashSet::<_>::from_iter(others.map(|target| target.name.clone()));
         self.targets.retain(|(name, _), target| {
+            target.index = CaseIndex::default();
             let attempts = &mut target.attempts;
             attempts.retain(|attempt| !is_skipped(attempt) || !others.contains(name));
             attempts.sort_by_key(|attempt| attempt.position);

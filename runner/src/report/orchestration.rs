@@ -1,10 +1,11 @@
 //! Holds a report against the plan that its jobs followed.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use super::model::{Attempt, Report, span};
 use super::outcome::{Outcome, no_result};
+use crate::plan::file::{PlannedTest, Source};
 use crate::plan::{PlanFile, ResultName, Tally};
 use crate::record::{CaseResult, ImageResult, WHOLE_RUN};
 
@@ -27,8 +28,22 @@ pub struct JobResult {
 pub fn hold_against(report: &mut Report, plan: PlanFile) {
     let mut tally = Tally::new(&plan);
     let mut results_of = HashMap::<usize, Vec<&Attempt>>::new();
+    let images = plan
+        .tests
+        .iter()
+        .filter(|_| matches!(plan.source, Source::Images { .. }));
+    let images = HashMap::<_, _>::from_iter(images.map(|test| ((&test.board, &test.name), test)));
+    let mut outdated = HashSet::new();
     for target in report.targets() {
+        let key = (&target.board, &target.name);
         for attempt in &target.attempts {
+            if images
+                .get(&key)
+                .is_some_and(|test| is_of_another_image(&attempt.image, test))
+            {
+                outdated.insert(key);
+                continue;
+            }
             let jobs = BTreeSet::from_iter(proven_cases(attempt).filter_map(|(suite, case)| {
                 tally.add(&ResultName {
                     board: &target.board,
@@ -58,8 +73,12 @@ pub fn hold_against(report: &mut Report, plan: PlanFile) {
         let job = &mut jobs[missing.job];
         job.missing += 1;
         job.outcome = job.outcome.into_iter().chain([Outcome::NoResult]).min();
+        let instead = match outdated.contains(&(&missing.test.board, &missing.test.name)) {
+            true => ": one that was given is of another image",
+            false => "",
+        };
         let why = format!(
-            "job {} of {} was to run this test, and its result is missing\n\
+            "job {} of {} was to run this test, and its result is missing{instead}\n\
              hint: give `report` the results of every job",
             missing.job + 1,
             plan.jobs.len()
@@ -77,6 +96,16 @@ pub fn hold_against(report: &mut Report, plan: PlanFile) {
         report.add_image(Attempt::of(image));
     }
     report.orchestration = Some(Orchestration { plan, jobs });
+}
+
+/// Only where that is certain. XML has no fingerprint, nor has a run under `--ignore-faults`.
+fn is_of_another_image(result: &ImageResult, planned: &PlannedTest) -> bool {
+    match (&planned.fingerprint, &result.fingerprint) {
+        (Some(planned), Some(run)) => planned != run,
+        (Some(_), None) => false,
+        // The planned scenario was not built, so nothing of it can have started.
+        (None, _) => result.was_started && result.failures().next().is_none(),
+    }
 }
 
 /// The suites and names that a result accounts for. One that was not run needs a failure to

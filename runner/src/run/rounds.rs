@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::record::{CaseResult, EarlierFailure, Failure, Status};
+use crate::record::{CaseResult, EarlierFailure, Failure, Repeats, Status};
 
 #[derive(Default)]
 pub struct Rounds {
@@ -14,8 +14,8 @@ struct Seen {
     result: CaseResult,
     board_id: Option<String>,
     last_round: usize,
-    failures: usize,
-    passes: usize,
+    failures: u32,
+    passes: u32,
 }
 
 /// Another run could end differently: it is the firmware that failed, and not by its build.
@@ -60,8 +60,8 @@ impl Rounds {
             }
             (seen.last_round, seen.failures, seen.passes) = (
                 self.count,
-                seen.failures + usize::from(failed),
-                seen.passes + usize::from(passed),
+                seen.failures + u32::from(failed),
+                seen.passes + u32::from(passed),
             );
         }
         // An entry that is no case, such as a crash in a teardown, is simply absent from a good round.
@@ -89,6 +89,10 @@ impl Rounds {
                 let flaky = if passes > 0 { "flaky: " } else { "" };
                 failure.message +=
                     &format!(" ({flaky}failed {failures} of {} repeats)", self.count);
+                result.repeats = Some(Repeats {
+                    passed: passes,
+                    failed: failures,
+                });
             }
             result
         };

@@ -154,6 +154,7 @@ proptest! {
             started: "2027-01-02T03:04:05Z".to_owned(),
             duration: Duration::ZERO,
             signal: None,
+shard: None,
             images: vec![image],
         };
         let mut xml = Vec::new();

@@ -188,3 +188,46 @@ fn no_output_overwrites_an_input() {
         assert_eq!(project.read(input), before);
     }
 }
+
+#[test]
+fn an_output_replaces_only_a_file_of_its_own_kind() {
+    let project = Project::new();
+    project.exits(0, "run crc --out last");
+    project.write("q.yaml", "[]");
+    let exe = "crc/zephyr/zephyr.exe";
+    for (line, file) in [
+        ("run crc --quarantine-list q.yaml --html", "q.yaml"),
+        ("run crc --hardware-map q.yaml --xml", "q.yaml"),
+        ("run crc --rerun-failed last --xml", "last/record.json"),
+        ("run crc --html", exe),
+        ("run crc/zephyr/zephyr.exe --xml", "crc/zephyr/.config"),
+        ("plan crc --out", exe),
+        ("plan crc --out plan.json --github-output", exe),
+        ("bundle crc --out", exe),
+    ] {
+        let read = || std::fs::read(project.path(file)).unwrap();
+        let before = read();
+        project
+            .exits(2, &format!("{line} {file}"))
+            .says("would be overwritten");
+        assert!(read() == before, "{line}");
+    }
+    for line in [
+        "run crc --xml crc/x --html crc/h",
+        "run crc --changed-since last --out last --xml last/x",
+        "run crc --rerun-failed last --out last",
+        "plan crc --out crc/p --github-output crc/g",
+        "bundle crc --out crc/b",
+    ] {
+        project.exits(0, line);
+        project.exits(0, line);
+    }
+}
+
+#[test]
+fn a_plan_remembers_the_success_signature() {
+    let project = Project::new();
+    project.plan("radio --success-signature test_pair");
+    project.exits(0, "run --plan plan.json --out out");
+    assert_eq!(project.cases_run(&["out"]), "radio");
+}

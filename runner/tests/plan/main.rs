@@ -8,6 +8,7 @@ mod following;
 mod pipeline;
 mod project;
 mod properties;
+mod reporting;
 mod selectors;
 mod stored;
 #[path = "../support/mod.rs"]

@@ -233,3 +233,30 @@ fn a_rerun_command_repeats_no_selection_and_no_plan() {
         );
     }
 }
+
+#[test]
+fn a_deleted_file_selects_everything_and_a_mistyped_name_nothing() {
+    let project = Project::new();
+    for path in [
+        "drivers/gone/pwm.c",
+        "src/Kconfig",
+        "west.yml",
+        "Kconfig.zephyr",
+        ".gitmodules",
+    ] {
+        assert_eq!(
+            project.chosen(&format!("--select {path}")),
+            ALL_CASES,
+            "{path}"
+        );
+    }
+    for name in [
+        "motr",
+        "kernel.fifo",
+        "drive.test_stal[sizes/2]",
+        "native_sim/native\tcrc\tcrc32.test_emty",
+        "doc/gone/index.rst",
+    ] {
+        project.exits(4, &format!("plan {IMAGES} --select '{name}'"));
+    }
+}

@@ -291,3 +291,29 @@ fn a_flaky_result_from_the_cache_is_still_flaky() {
     assert_eq!(page.targets(), "//pkg:test=flaky");
     exits(1, report(dir.path(), "@ --strict")).says("a flaky result");
 }
+
+#[test]
+fn a_stream_leaves_out_nothing_of_another_jobs_logs() {
+    let dir = tempdir().unwrap();
+    let mut first = Invocation::new(&dir.path().join("1"), 1, 1);
+    first.attempt([1, 1, 1], "PASSED", true, &good());
+    first.finish("PASSED", 0);
+    let mut second = Invocation::new(&dir.path().join("2"), 1, 1);
+    second.attempt([1, 1, 1], "FAILED", true, &bad(FailureKind::Crash));
+    report(dir.path(), "@")
+        .is(1, "test_a=crash")
+        .says("without Bazel's event stream");
+}
+
+#[test]
+fn xml_is_known_to_be_a_later_commands_only_by_a_time_in_utc() {
+    for (zone, code) in [("Z", 1), ("", 0)] {
+        let (dir, stem) = one_result("PASSED", 0, &good());
+        let xml = format!(
+            r#"<testsuite timestamp="2027-01-02T10:00:00{zone}"><testcase name="a"/></testsuite>"#
+        );
+        write(&stem.with_extension("xml"), xml);
+        let outcome = exits(code, report(dir.path(), "@"));
+        assert_eq!(outcome.said.contains("has overwritten it"), code == 1);
+    }
+}

@@ -32,6 +32,7 @@ pub fn record(scenario: &str, cases: Vec<CaseResult>) -> Record {
         started: STARTED.to_owned(),
         duration: Default::default(),
         signal: None,
+        shard: None,
         images: vec![ImageResult {
             board: "frdm".to_owned(),
             scenario: scenario.to_owned(),

@@ -158,3 +158,26 @@ fn a_twister_out_is_read_once_and_keeps_a_scenarios_own_failure() {
         .is(1, "rx=pass, (run)=assertion, sample.hello=skip")
         .says("RunID mismatch");
 }
+
+#[test]
+fn a_build_that_failed_under_twister_is_one_failure() {
+    let dir = tempdir().unwrap();
+    let case = |name| {
+        format!(
+            "<testcase classname='drv.spi' name='drv.spi.{name}'>\
+             <error type='failure' message='Build failure'>main.c:3: error: no bus</error></testcase>"
+        )
+    };
+    let xml = format!(
+        "<testsuite name='frdm'><properties><property name='version' value='4'/></properties>\
+         {}{}</testsuite>",
+        case("rx"),
+        case("tx")
+    );
+    write(&dir.path().join("twister_report.xml"), xml);
+    let outcome = report(dir.path(), "@");
+    outcome
+        .is(1, "(run)=build, rx=not run, tx=not run")
+        .says("the build failed: main.c:3: error: no bus");
+    assert_eq!(Page::of(&outcome).targets(), "drv.spi=build_failed");
+}

@@ -2,7 +2,7 @@
 
 use super::PlanArgs;
 use crate::cli::choosing::{Chosen, Earlier};
-use crate::cli::selection::{Circumstances, Images, parse_filter};
+use crate::cli::selection::{Circumstances, Images};
 use crate::cli::typed;
 use crate::plan::bazel::{Bazel, is_target_pattern, match_targets, platform_options};
 use crate::plan::benches::{NamedBench, find_boards};
@@ -134,12 +134,14 @@ impl PlanArgs {
                     paths,
                     scenario,
                     platform,
+                    success_signature,
                     ..
                 } = self.images.clone();
                 let source = Source::Images {
                     paths,
                     scenarios: scenario,
                     platforms: platform,
+                    success_signature,
                 };
                 (
                     source,
@@ -196,7 +198,7 @@ impl PlanArgs {
         earlier: &Earlier,
         terminal: &Terminal,
     ) -> Result<Chosen, Failure> {
-        let filter = parse_filter(&self.filter, None)?;
+        let filter = self.filtering.parse(None)?;
         let (jobs, _unpacked) = self
             .images
             .jobs(&self.circumstances(), false, terminal)

@@ -2,8 +2,6 @@
 
 mod making;
 
-use std::fs::File;
-use std::io::Write;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -12,13 +10,12 @@ use clap::Args;
 use super::args::duration;
 use super::choosing::{Choosing, Earlier};
 use super::following::print_aside;
-use super::selection::Images;
+use super::selection::{Filtering, Images};
 use crate::plan::PlanFile;
 use crate::plan::benches::NamedBench;
 use crate::plan::ci::{BuildkiteTemplate, plain_name};
-use crate::plan::selectors::resolved;
 use crate::record::Failure;
-use crate::report::files::{FileError, ResultFile};
+use crate::report::files::{Kind, ResultFile};
 use crate::report::terminal::Terminal;
 
 #[derive(Args)]
@@ -26,9 +23,8 @@ use crate::report::terminal::Terminal;
 pub struct PlanArgs {
     #[command(flatten)]
     images: Images,
-    /// Only these cases: suite, suite.case or suite::case, with *, commas, and - to exclude
-    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
-    filter: Vec<String>,
+    #[command(flatten)]
+    filtering: Filtering,
     /// The program that is Bazel
     #[arg(long, value_name = "PROGRAM", default_value = "bazel")]
     bazel: PathBuf,
@@ -100,12 +96,11 @@ pub async fn plan(args: &PlanArgs, terminal: &Terminal) -> Result<(), Failure> {
         .map(|path| BuildkiteTemplate::read(path, has_benches))
         .transpose()?;
     let earlier = args.choosing.read_earlier()?;
-    let inputs = args.inputs(&earlier);
-    if let Some(path) = outputs.github_output.as_ref().filter(|path| {
-        (inputs.iter().chain(&outputs.out)).any(|other| resolved(other) == resolved(path))
-    }) {
-        return Err(FileError::IsInput(path.clone()).into());
-    }
+    let mut inputs = args.inputs(&earlier);
+    let github_output = (outputs.github_output.as_ref())
+        .map(|path| ResultFile::appended(Kind::GithubOutput, path, &inputs))
+        .transpose()?;
+    inputs.extend(outputs.github_output.clone());
 
     // A plan that cannot be read is no plan to keep.
     let existing = (outputs.out.as_ref().filter(|path| path.is_file()))
@@ -118,7 +113,7 @@ pub async fn plan(args: &PlanArgs, terminal: &Terminal) -> Result<(), Failure> {
             let file = outputs
                 .out
                 .as_ref()
-                .map(|path| ResultFile::bundle(path, &inputs))
+                .map(|path| ResultFile::out(Kind::Plan, path, &inputs))
                 .transpose()?;
             let plan = args.make(&earlier, terminal).await?;
             let json = serde_json::to_vec_pretty(&plan).map_err(Failure::usage)?;
@@ -130,11 +125,8 @@ pub async fn plan(args: &PlanArgs, terminal: &Terminal) -> Result<(), Failure> {
         }
     };
 
-    if let Some(path) = &outputs.github_output {
-        let lines = plan.github_outputs()?;
-        (File::options().append(true).create(true).open(path))
-            .and_then(|mut file| file.write_all(lines.as_bytes()))
-            .map_err(|error| Failure::usage(format!("cannot write {}: {error}", path.display())))?;
+    if let Some(file) = github_output {
+        file.write_bytes(plan.github_outputs()?.as_bytes())?;
     }
     let summary = plan.summary(
         (0..plan.jobs.len())

@@ -66,17 +66,18 @@ pub fn read(label: &str, stem: Option<&Path>, told: &Told) -> Attempt {
     };
     let recorded = recorded_images(&files, &mut notes);
     let ended = told.started.zip(told.duration).map(|(at, took)| at + took);
-    let is_later = |image: &ImageResult| {
-        let times = model::started(image).zip(ended);
-        times.is_some_and(|(started, ended)| started > ended + CLOCK_SKEW)
+    let started = match &recorded {
+        Some(images) => images.iter().filter_map(model::started).max(),
+        None => ended.and_then(|_| junit::started(files[1].source.as_ref().ok()?)),
     };
+    let is_later =
+        (started.zip(ended)).is_some_and(|(started, ended)| started > ended + CLOCK_SKEW);
+    if is_later {
+        files = absent_files("a later Bazel command has overwritten it");
+    }
     let images = match recorded {
-        Some(images) if !images.iter().any(is_later) => Ok(images),
-        Some(_) => {
-            files = absent_files("a later Bazel command has overwritten it");
-            xml_images(&files[1], label)
-        }
-        None => xml_images(&files[1], label),
+        Some(images) if !is_later => Ok(images),
+        _ => xml_images(&files[1], label),
     };
     let mut image = images.map_or_else(
         |why| ImageResult {

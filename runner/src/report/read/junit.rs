@@ -1,9 +1,11 @@
 //! JUnit XML from any tool, as the results that a record holds.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
 
 use indexmap::IndexMap;
+use regex::Regex;
 
 use super::unreadable;
 use super::xml::{self, Element};
@@ -41,6 +43,14 @@ pub(super) fn read_from(source: &Source, scenario: &str) -> Result<Vec<ImageResu
     Ok(images.found.into_values().collect())
 }
 
+/// Only from a timestamp that says it is UTC, as ours does. Most tools write their local time.
+pub(super) fn started(source: &Source) -> Option<SystemTime> {
+    static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"<testsuites?\s[^<>]*\btimestamp="([^"]*Z)""#).expect("a valid pattern")
+    });
+    humantime::parse_rfc3339(&TIMESTAMP.captures(&source.text(4096).ok()?)?[1]).ok()
+}
+
 struct Images<'a> {
     unnamed_scenario: &'a str,
     found: IndexMap<(String, String), ImageResult>,
@@ -65,7 +75,10 @@ impl Images<'_> {
                 ..case(element, suite_name, name)
             };
             has_failed |= case.failure().is_some();
-            self.add_case(board, scenario, &properties, case);
+            match !board.is_empty() && is_twisters_build_failure(element) {
+                true => self.add_unbuilt(board, scenario, &properties, case),
+                false => drop(self.add_case(board, scenario, &properties, case)),
+            }
         }
         // A failure that no case carries must not be lost.
         let is_counted = |total| suite.attribute(total).parse().is_ok_and(|n: u64| n > 0);
@@ -87,7 +100,37 @@ impl Images<'_> {
         Ok(true)
     }
 
-    fn add_case(&mut self, board: &str, scenario: &str, properties: &Properties, case: CaseResult) {
+    /// twister repeats a failed build, with its log, in each of the scenario's cases.
+    fn add_unbuilt(
+        &mut self,
+        board: &str,
+        scenario: &str,
+        properties: &Properties,
+        case: CaseResult,
+    ) {
+        let not_run = CaseResult::not_run(&case.suite, &case.name, "the build failed");
+        let image = self.add_case(board, scenario, properties, not_run);
+        if image.failures().next().is_none() {
+            let compilers = case.output.lines().find(|line| line.contains("error: "));
+            let cause = compilers.unwrap_or(case.status.reason()).trim();
+            let failure = Failure::new(FailureKind::Build, format!("the build failed: {cause}"));
+            image.cases.insert(
+                0,
+                CaseResult {
+                    output: case.output,
+                    ..CaseResult::of_run(failure)
+                },
+            );
+        }
+    }
+
+    fn add_case(
+        &mut self,
+        board: &str,
+        scenario: &str,
+        properties: &Properties,
+        case: CaseResult,
+    ) -> &mut ImageResult {
         let scenario = match scenario {
             "" => self.unnamed_scenario,
             named => named,
@@ -106,6 +149,7 @@ impl Images<'_> {
             board.is_empty() || matches!(case.status, Status::Passed | Status::Failed(_));
         image.duration = image.duration.saturating_add(case.duration);
         image.cases.push(case);
+        image
     }
 }
 
@@ -134,6 +178,15 @@ fn last_component(path: &str) -> &str {
 /// twister.xml has one entry for a whole scenario.
 fn is_twisters_scenario(suite: &Element, case: &Element) -> bool {
     after(case.attribute("classname"), suite.attribute("name"), ':') == Some(case.attribute("name"))
+}
+
+/// twister gives every failure the same type, so only its reason tells.
+fn is_twisters_build_failure(case: &Element) -> bool {
+    case.children_named(FAILURES).any(|failure| {
+        let reason = failure.attribute("message").to_lowercase();
+        let is_too_large = failure.name == "error" && reason.ends_with(" overflow");
+        failure.attribute("type") == "failure" && (reason.contains("build failure") || is_too_large)
+    })
 }
 
 fn identity<'a>(

@@ -30,15 +30,20 @@ fn unreadable(path: &Path, why: impl Display) -> Failure {
 impl Found {
     /// A file that cannot be read is one of the report's problems, and the rest is still read.
     pub(crate) fn read(self) -> Report {
-        let mut report = Report::default();
+        let (mut report, unreadable) = self.read_what_can_be();
+        report.problems.splice(..0, unreadable);
+        report
+    }
+
+    /// Also gives why each of the other files cannot be read.
+    pub(crate) fn read_what_can_be(self) -> (Report, Vec<Failure>) {
+        let (mut report, mut failures) = (Report::default(), self.unreadable);
         report.problems = self.problems;
         let mut read =
             |paths: &[PathBuf], add: &mut dyn FnMut(&mut Report, &Path) -> Result<(), Failure>| {
                 for path in paths {
                     report.lists.push(path.clone());
-                    if let Err(failure) = add(&mut report, path) {
-                        report.problems.push(failure);
-                    }
+                    failures.extend(add(&mut report, path).err());
                 }
             };
         let mut recorded = HashMap::<_, usize>::new();
@@ -69,15 +74,21 @@ impl Found {
             }
             Ok(())
         });
+        let mut streams_trees = HashSet::new();
         read(&self.streams, &mut |report, path| {
-            stream::add(report, path, &self.trees).map_err(|why| unreadable(path, why))
+            let trees = stream::add(report, path, &self.trees);
+            let trees = trees.map_err(|why| unreadable(path, why))?;
+            streams_trees.extend(trees.iter().flat_map(|tree| tree.canonicalize()));
+            Ok(())
         });
-        if self.streams.is_empty() {
-            testlogs::add(&mut report, &self.bazel_results);
-        } else if !self.bazel_results.is_empty() {
-            note_stale(&mut report, &self.bazel_results);
+        // A stream says what counts in its own trees, and nothing about another job's.
+        let (covered, others): (Vec<_>, Vec<_>) = (self.bazel_results.into_iter())
+            .partition(|result| result.is_in_one_of(&streams_trees));
+        if !covered.is_empty() {
+            note_stale(&mut report, &covered);
         }
-        report
+        testlogs::add(&mut report, &others);
+        (report, failures)
     }
 }
 

@@ -31,6 +31,8 @@ pub fn parse(source: &Source) -> io::Result<Record> {
 
 /// Its consoles are under `dir`.
 pub fn add_record(report: &mut Report, record: Record, dir: &Path) {
+    report.shards.extend(record.shard);
+    report.has_empty_run |= record.images.is_empty();
     for image in record.images {
         let console = image.console.as_ref().map(|name| console(name, dir));
         let attempt = Attempt {

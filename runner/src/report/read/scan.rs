@@ -29,6 +29,7 @@ pub struct Found {
     /// Directories that may be a `bazel-testlogs`, or a copy of one.
     pub(super) trees: Vec<PathBuf>,
     pub(super) problems: Vec<Failure>,
+    pub(super) unreadable: Vec<Failure>,
     /// Results count once, however many of the paths lead to them.
     seen: HashSet<PathBuf>,
     sightings: usize,
@@ -76,14 +77,25 @@ impl Found {
     pub fn at(paths: &[PathBuf], own_xml: Option<&Path>, may_be_empty: bool) -> Self {
         let mut found = Self::default();
         for path in paths {
-            let before = (found.sightings, found.problems.len());
+            let before = (
+                found.sightings,
+                found.problems.len(),
+                found.unreadable.len(),
+            );
             if !path.is_dir() {
                 found.add_given_file(path);
                 continue;
             }
             found.trees.push(path.clone());
             found.walk(path, own_xml);
-            if before == (found.sightings, found.problems.len()) && !may_be_empty {
+            if before
+                == (
+                    found.sightings,
+                    found.problems.len(),
+                    found.unreadable.len(),
+                )
+                && !may_be_empty
+            {
                 let message = format!("there are no test results in {}", path.display());
                 let failure = Failure::new(FailureKind::NoTests, message);
                 found.problems.push(failure);
@@ -100,7 +112,7 @@ impl Found {
 
     fn add_given_file(&mut self, path: &Path) {
         match kind_of(path) {
-            Ok(Kind::Other) => self.problems.push(
+            Ok(Kind::Other) => self.unreadable.push(
                 unreadable(path, "it is not Bazel's event JSON, a record or JUnit XML").with_detail(
                     "hint: Bazel writes its events with --build_event_json_file; for twister's results, give the twister-out",
                 ),
@@ -117,7 +129,7 @@ impl Found {
             Ok(Kind::Stream) => self.streams.push(path.to_owned()),
             Ok(Kind::Record) => self.records.push(path.to_owned()),
             Ok(_) => self.xml.push(path.to_owned()),
-            Err(why) => self.problems.push(unreadable(path, why)),
+            Err(why) => self.unreadable.push(unreadable(path, why)),
         }
     }
 
@@ -131,7 +143,7 @@ impl Found {
                     let path = error.path().unwrap_or(root);
                     // A link to nowhere matters only if it has a result's name.
                     if may_hold_results(path) || is_tree(path) || !path.is_symlink() {
-                        self.problems.push(unreadable(path, &error));
+                        self.unreadable.push(unreadable(path, &error));
                     }
                     continue;
                 }
@@ -139,7 +151,7 @@ impl Found {
             let path = entry.path();
             if entry.depth() > MAX_DEPTH {
                 let why = format!("it is more than {MAX_DEPTH} directories deep");
-                return self.problems.push(unreadable(path, why));
+                return self.unreadable.push(unreadable(path, why));
             } else if entry.file_type().is_dir() {
                 if entry.depth() > 0 && is_off_limits(&entry) || !self.add_dir(path, root) {
                     entries.skip_current_dir();

@@ -1,5 +1,7 @@
 //! The results that a Bazel event stream names.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -7,7 +9,7 @@ use std::time::Duration;
 use super::bazel_result::{self, Told, entry_for};
 use super::events::{self, Aborted, OutputFile, TestResult};
 use super::invocation::{Fate, Invocation, TargetEvents, without_command};
-use super::testlogs::{Layout, is_tree, relative_stem};
+use super::testlogs::{Layout, is_tree, relative_stem, tree_of};
 use crate::record::{CaseResult, Failure, FailureKind, Status, WHOLE_RUN};
 use crate::report::model::{Attachment, Attempt, Report};
 use crate::report::outcome::{Outcome, no_result};
@@ -19,7 +21,8 @@ const SHOWN_BUILD_LOG_BYTES: u64 = 1 << 20;
 const UNREPORTED: &str = "the event stream ends before this result";
 
 /// `trees` may hold the results' files, where those are no longer where the stream says.
-pub fn add(report: &mut Report, path: &Path, trees: &[PathBuf]) -> io::Result<()> {
+/// Returns the trees that are this stream's.
+pub fn add(report: &mut Report, path: &Path, trees: &[PathBuf]) -> io::Result<HashSet<PathBuf>> {
     let mut invocation = Invocation::default();
     let damage = events::read(path, |event| invocation.take(event))?;
     let reader = Reader::new(&invocation, path, trees);
@@ -51,7 +54,7 @@ pub fn add(report: &mut Report, path: &Path, trees: &[PathBuf]) -> io::Result<()
     report
         .problems
         .extend(damage.into_iter().chain(unexplained));
-    Ok(())
+    Ok(reader.own_trees.into_inner())
 }
 
 fn local_path(file: &OutputFile) -> Option<PathBuf> {
@@ -80,6 +83,8 @@ struct Reader<'a> {
     copies: Vec<PathBuf>,
     /// A link may by now lead to another configuration, so it is tried last.
     links: Vec<PathBuf>,
+    /// The one beside it, its workspace's link, and those in which it has found a result.
+    own_trees: RefCell<HashSet<PathBuf>>,
 }
 
 impl<'a> Reader<'a> {
@@ -93,11 +98,16 @@ impl<'a> Reader<'a> {
         let nearest = named.map(|tree| nearness(&tree)).max().unwrap_or(0);
         let trees = trees.filter(|tree| nearness(tree) >= nearest).cloned();
         let (mut links, copies): (Vec<_>, _) = trees.partition(|it| it.is_symlink());
-        links.push(Path::new(&invocation.workspace).join("bazel-testlogs"));
+        let link = Path::new(&invocation.workspace).join("bazel-testlogs");
+        let own_trees = [beside]
+            .into_iter()
+            .chain(link.is_symlink().then(|| link.clone()));
+        links.push(link);
         Self {
             invocation,
             copies,
             links,
+            own_trees: RefCell::new(own_trees.collect()),
         }
     }
 
@@ -172,6 +182,8 @@ impl<'a> Reader<'a> {
         // Where the stream names no file, whatever lies there is from another command.
         let stem = stems.find(has_files);
         let stem = stem.filter(|_| !result.test_action_output.is_empty());
+        let tree = stem.as_ref().and_then(|stem| tree_of(stem, relative_stem));
+        self.own_trees.borrow_mut().extend(tree.map(Path::to_owned));
         let duration = humantime::parse_duration(&result.test_attempt_duration).ok();
         let told = Told {
             is_cached: Some(result.cached_locally || result.execution_info.cached_remotely),

@@ -1,6 +1,6 @@
 //! A `bazel-testlogs` tree: its layout, and its results where there is no event stream.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -56,7 +56,23 @@ pub fn relative_stem(label: &str, layout: Layout, at: Position, is_last: bool) -
     PathBuf::from_iter(path.split('/').filter(|name| !["", ".."].contains(name)))
 }
 
+/// The tree in which `stem` is `relative_stem`.
+pub fn tree_of<'a>(stem: &'a Path, relative_stem: &Path) -> Option<&'a Path> {
+    let tree = stem.ancestors().nth(relative_stem.iter().count());
+    tree.filter(|_| stem.ends_with(relative_stem))
+}
+
 impl ResultDir {
+    /// `trees` are canonical. A copy of a tree may have any name, so the label is asked first.
+    pub fn is_in_one_of(&self, trees: &HashSet<PathBuf>) -> bool {
+        let Ok(stem) = std::path::absolute(self.dir.join(stem(None))) else {
+            return false;
+        };
+        let relative = relative_stem(&self.label, self.layout, self.position, true);
+        let tree = tree_of(&stem, &relative).or_else(|| stem.ancestors().find(|dir| is_tree(dir)));
+        tree.is_some_and(|tree| tree.canonicalize().is_ok_and(|tree| trees.contains(&tree)))
+    }
+
     /// `root` is where the search began.
     pub fn at(dir: &Path, root: &Path) -> Option<Self> {
         let log = Source::file(&dir.join("test.log"));
