@@ -106,6 +106,7 @@ fn edit_beside_west(workspace: &mut Workspace) {
     let both = |workspace: &Workspace| {
         let mut west = workspace.command("west");
         west.env("ZEPHYR_BASE", &zephyr)
+            .env("ZEPHYR_TOOLCHAIN_VARIANT", "host")
             .args("build -b native_sim -d ../west -t run fifo".split(' '));
         [
             seconds(|| workspace.bazel("test //fifo:test").succeeds()),
