@@ -104,10 +104,12 @@ fn edit_beside_west(workspace: &mut Workspace) {
         &format!(r#"{LOAD}ztest(name = "test", srcs = glob(["src/*"]))"#),
     );
     let both = |workspace: &Workspace| {
-        let mut west = workspace.command("west");
+        // What `-t run` does, except that in Zephyr 3.4.99 that target does not link the program.
+        let run = "west build -b native_sim -d ../west fifo && ../west/zephyr/zephyr.exe";
+        let mut west = workspace.command("sh");
         west.env("ZEPHYR_BASE", &zephyr)
             .env("ZEPHYR_TOOLCHAIN_VARIANT", "host")
-            .args("build -b native_sim -d ../west -t run fifo".split(' '));
+            .args(["-c", run]);
         [
             seconds(|| workspace.bazel("test //fifo:test").succeeds()),
             seconds(|| Outcome::of(&mut west).succeeds()),
@@ -115,7 +117,7 @@ fn edit_beside_west(workspace: &mut Workspace) {
     };
     let row = |name: &str, [bazel, west]: [f64; 2]| {
         println!(
-            "{name}: bazel test {bazel:.2} s, west build -t run {west:.2} s, ratio {:.2}",
+            "{name}: bazel test {bazel:.2} s, west {west:.2} s, ratio {:.2}",
             bazel / west
         );
     };
