@@ -1,6 +1,6 @@
 //! Times the runner on the virtual bench. These are not a physical board's times.
 //!
-//!     cargo bench -p hil-tests [-- report|flash|handover|throughput|idle|list]
+//!     cargo bench --workspace --bench hardware [-- report|flash|handover|throughput|idle|list]
 
 #[path = "../tests/runner/lab/mod.rs"]
 mod lab;

@@ -1,6 +1,6 @@
 //! Shows how even a plan's jobs are, beside an equal-count split, and times planning beside `list`.
 //!
-//!     cargo bench -p ztest-runner --bench plan
+//!     cargo bench --workspace --bench plan
 
 #[path = "../tests/support/mod.rs"]
 mod support;

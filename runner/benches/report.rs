@@ -1,6 +1,6 @@
 //! Times `report` on one Bazel target with very many results, beside `tar | gzip -1` of its files.
 //!
-//!     cargo bench -p ztest-runner --bench report
+//!     cargo bench --workspace --bench report
 //!
 //! The pages are kept, for `npm run measure` in `browser-tests/`.
 
