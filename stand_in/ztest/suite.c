@@ -4,7 +4,7 @@
 
 #include "ztest/internal.h"
 
-static void fill_run_order(uint16_t *order, size_t count, bool shuffle)
+static void fill_run_order(size_t *order, size_t count, bool shuffle)
 {
 	for (size_t i = 0; i < count; i++) {
 		size_t place = shuffle ? sys_rand32_get() % (i + 1) : i;
@@ -18,7 +18,7 @@ static void fill_run_order(uint16_t *order, size_t count, bool shuffle)
 static bool run_each_test(const struct z_ztest_prepared_suite *suite, bool shuffle)
 {
 	size_t count = _ztest_unit_test_list_end - _ztest_unit_test_list_start;
-	uint16_t order[MAX(count, 1)];
+	size_t order[MAX(count, 1)];
 	bool passed = true;
 
 	fill_run_order(order, count, shuffle);
@@ -69,7 +69,7 @@ static void list_tests(void)
 void ztest_run_all(const void *state, bool shuffle, int suite_repeats, int test_repeats)
 {
 	size_t count = _ztest_suite_node_list_end - _ztest_suite_node_list_start;
-	uint16_t order[MAX(count, 1)];
+	size_t order[MAX(count, 1)];
 
 	if (z_ztest_list_requested()) {
 		list_tests();
