@@ -105,9 +105,7 @@ pub async fn images_of_job(
     };
     let part = Plan {
         is_all_build_only: !jobs.is_empty()
-            && jobs
-                .iter()
-                .all(|job| job.image.settings.build_only == Some(true))
+            && jobs.iter().all(|job| job.image.settings.is_build_only())
             && jobs.len() == plan.tests.len(),
         jobs: plan.part_of(job, jobs)?,
         summary: Some(plan.summary(position)),

@@ -69,6 +69,10 @@ impl Settings {
         self
     }
 
+    pub fn is_build_only(&self) -> bool {
+        self.build_only == Some(true)
+    }
+
     pub fn has_signature(&self) -> bool {
         self.harness.as_deref() == Some(SIGNATURE_HARNESS)
     }

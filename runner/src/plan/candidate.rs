@@ -52,7 +52,7 @@ impl Candidate {
             },
         );
         let is_started = image.foregone.is_none()
-            && image.settings.build_only != Some(true)
+            && !image.settings.is_build_only()
             && matches!(image.settings.harness(), Harness::Ztest | Harness::Console);
         Ok(Self {
             fingerprint: image.fingerprint()?,
@@ -107,16 +107,18 @@ impl Wanted {
         }
     }
 
+    fn among(&self, cases: &Catalog) -> Catalog {
+        cases
+            .iter()
+            .filter(|(suite, case)| self.has(suite, case))
+            .collect()
+    }
+
     fn and(self, other: Self) -> Self {
         match (self, other) {
             (Self::Nothing, _) | (_, Self::Nothing) => Self::Nothing,
             (Self::All, only) | (only, Self::All) => only,
-            (Self::Cases(cases), other) => Self::of_cases(
-                cases
-                    .iter()
-                    .filter(|(suite, case)| other.has(suite, case))
-                    .collect(),
-            ),
+            (Self::Cases(cases), other) => Self::of_cases(other.among(&cases)),
         }
     }
 }
@@ -125,10 +127,7 @@ impl Job {
     /// None when that leaves nothing to run.
     pub fn narrowed(mut self, to: &Wanted) -> Option<Self> {
         if let (Wanted::Cases(_), Some(cases)) = (to, self.cases()) {
-            let kept: Catalog = cases
-                .iter()
-                .filter(|(suite, case)| to.has(suite, case))
-                .collect();
+            let kept = to.among(cases);
             match kept.len() {
                 0 => return None,
                 count if count < cases.len() => self.selected = Ok(Some(Arc::new(kept))),

@@ -210,9 +210,7 @@ pub fn plan(mut jobs: Vec<Job>, request: &Request) -> Plan {
         })
     };
     Plan {
-        is_all_build_only: jobs
-            .iter()
-            .all(|job| job.image.settings.build_only == Some(true)),
+        is_all_build_only: jobs.iter().all(|job| job.image.settings.is_build_only()),
         jobs: jobs.into_iter().filter_map(narrow).collect(),
         unmatched,
         nothing_matches,

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::catalog::parent_name;
+use crate::text::dotted;
 
 /// Where a file does not tell the first three apart, as in JUnit's `classname`, any one of them may
 /// hold all that it gives.
@@ -17,11 +18,6 @@ pub struct ResultName<'a> {
 
 pub struct TestIndex {
     by_dotted_name: HashMap<String, usize>,
-}
-
-fn dotted(parts: &[&str]) -> String {
-    let parts = parts.iter().copied().filter(|part| !part.is_empty());
-    parts.collect::<Vec<_>>().join(".")
 }
 
 /// Bazel writes a label of the main repository in three ways.

@@ -52,7 +52,7 @@ pub fn drop_unchanged(
     for (candidate, Job { image, .. }) in candidates.iter_mut().zip(jobs) {
         let is_only_built = match &image.foregone {
             Some(status) => !matches!(status, Status::Failed(_)),
-            None => image.settings.build_only == Some(true),
+            None => image.settings.is_build_only(),
         };
         // A script's bytes say nothing about the program that it starts.
         let is_script = image.elf.is_none() && candidate.kind == Kind::Program;

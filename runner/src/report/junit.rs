@@ -12,7 +12,7 @@ use super::Counts;
 use crate::record::{
     CaseResult, EarlierFailure, Failure, FailureKind, ImageResult, Record, Status,
 };
-use crate::text::printable;
+use crate::text::{dotted, printable};
 
 /// How the XML says what JUnit has no element for.
 pub(super) const NOT_RUN: &str = "not run: ";
@@ -102,11 +102,7 @@ fn write_image<W: Write>(
         .filter_map(|(name, value)| Some([("name", name), ("value", value?.as_str())]))
         .collect();
     for (suite, cases) in suites {
-        let class = [&*image.board, &image.scenario, suite]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join(".");
+        let class = dotted(&[&image.board, &image.scenario, suite]);
         let counts = Counts::of(cases.iter().copied());
         let skipped = (counts.skipped + counts.not_run + counts.quarantined).to_string();
         let start = element(

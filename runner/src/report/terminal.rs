@@ -9,6 +9,7 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::Counts;
+use crate::plan::file::title;
 use crate::record::{CaseResult, Failure, FailureKind, ImageResult, Record};
 use crate::text::{counted, printable, shortened};
 
@@ -42,10 +43,10 @@ pub struct Progress<'a> {
 }
 
 fn image_name(image: &ImageResult) -> String {
-    match image.board_id.as_ref().unwrap_or(&image.board).as_str() {
-        "" => image.scenario.clone(),
-        board => format!("{} on {board}", image.scenario),
-    }
+    title(
+        image.board_id.as_ref().unwrap_or(&image.board),
+        &image.scenario,
+    )
 }
 
 fn status_line(style: Style, word: &str, duration: Duration, rest: &str) -> String {

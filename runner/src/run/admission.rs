@@ -66,7 +66,7 @@ pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
         settings.harness(),
         settings.fixtures().find(|fixture| !is_offered(fixture)),
     ) {
-        _ if settings.build_only == Some(true) => skipped("build only".to_owned()),
+        _ if settings.is_build_only() => skipped("build only".to_owned()),
         _ if settings.slow == Some(true) && !options.enable_slow => {
             skipped("slow; --enable-slow runs it".to_owned())
         }

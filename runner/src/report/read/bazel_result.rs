@@ -10,7 +10,7 @@ use crate::record::{CaseResult, Failure, FailureKind, ImageResult, Status, WHOLE
 use crate::report::files::RECORD;
 use crate::report::model::{self, Attachment, Attempt, BazelFacts};
 use crate::report::outcome::{Outcome, no_result};
-use crate::text::shell_line;
+use crate::text::{dotted, shell_line};
 
 const LOG: &str = "test.log";
 const XML: &str = "test.xml";
@@ -154,8 +154,7 @@ fn as_one_image(mut images: Vec<ImageResult>) -> ImageResult {
         all.was_started |= image.was_started;
         all.duration = all.duration.saturating_add(image.duration);
         all.cases.extend(image.cases.into_iter().map(|mut case| {
-            let parts = [&*image.board, &image.scenario, &case.suite].into_iter();
-            case.suite = Vec::from_iter(parts.filter(|part| !part.is_empty())).join(".");
+            case.suite = dotted(&[&image.board, &image.scenario, &case.suite]);
             case
         }));
     }

@@ -18,6 +18,13 @@ pub struct Layout {
     pub runs: u32,
 }
 
+impl Layout {
+    /// Each then has a directory of its own, inside the target's.
+    fn has_parts(self) -> bool {
+        self.shards > 1 || self.runs > 1
+    }
+}
+
 /// Where the attempts at one shard of one run are.
 pub struct ResultDir {
     pub dir: PathBuf,
@@ -81,7 +88,7 @@ impl ResultDir {
         }
         let name = dir.file_name().unwrap_or_default().to_string_lossy();
         let (layout, position) = numbers_in(&name);
-        let is_part = layout.shards > 1 || layout.runs > 1;
+        let is_part = layout.has_parts();
         let target_dir = dir.parent().filter(|_| is_part).unwrap_or(dir);
         let label = log.ok().and_then(|log| label_in(&log)).or_else(|| {
             let tree = target_dir.ancestors().find(|dir| is_tree(dir));
@@ -165,8 +172,7 @@ fn label_in(log: &Source) -> Option<String> {
 pub fn add(report: &mut Report, dirs: &[ResultDir]) {
     let mut invocations = BTreeMap::<_, Vec<&ResultDir>>::new();
     for result in dirs {
-        let is_part = result.layout.shards > 1 || result.layout.runs > 1;
-        let place = result.dir.parent().filter(|_| is_part);
+        let place = result.dir.parent().filter(|_| result.layout.has_parts());
         let key = (&result.label, place.unwrap_or(&result.dir), result.layout);
         invocations.entry(key).or_default().push(result);
     }
