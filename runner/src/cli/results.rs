@@ -165,7 +165,7 @@ fn without_consoles(record: &Record) -> Record {
 
 fn scratch_dir() -> Result<TempDir, Failure> {
     let create = || {
-        let dir = TempDir::with_prefix("ztest-runner-")?;
+        let dir = crate::os::private_dir()?;
         std::fs::create_dir(dir.path().join(CONSOLES)).map(|()| dir)
     };
     create().map_err(|error: std::io::Error| {

@@ -50,7 +50,7 @@ fn command_line(
     options: &Options,
 ) -> Result<(Vec<OsString>, Option<TempDir>), Failure> {
     let scratch = arguments::needs_scratch_dir(image)
-        .then(tempfile::tempdir)
+        .then(crate::os::private_dir)
         .transpose();
     let scratch =
         scratch.map_err(|error| fault(format!("cannot make a temporary directory: {error}")))?;

@@ -112,7 +112,7 @@ async fn lend(
     words: &[String],
     announce: impl FnOnce(),
 ) -> io::Result<u8> {
-    let dir = tempfile::tempdir()?;
+    let dir = crate::os::private_dir()?;
     let entries = || {
         inventory
             .entries

@@ -27,7 +27,7 @@ pub fn unpack(path: &Path, choice: &Choice) -> Result<(TempDir, Vec<Image>), Fai
     let mut zip = File::open(path)
         .and_then(|file| Ok(ZipArchive::new(io::BufReader::new(file))?))
         .map_err(damaged)?;
-    let dir = tempfile::tempdir().map_err(damaged)?;
+    let dir = crate::os::private_dir().map_err(damaged)?;
     if zip.index_for_name(MANIFEST).is_none() {
         return Err(damaged(io::Error::other(
             "it has no bundle.json, so `ztest-runner bundle` did not make it",

@@ -32,7 +32,7 @@ pub struct Stub {
 impl Stub {
     pub fn new(image: &Image, selector: Option<Selector>) -> io::Result<Self> {
         // A socket's path must be short, which $TMPDIR need not be.
-        let dir = tempfile::tempdir_in("/tmp")?;
+        let dir = crate::os::private_dir_in("/tmp".as_ref())?;
         let listener = UnixListener::bind(dir.path().join(SOCKET))?;
         let abi = image.elf.as_ref().and_then(|elf| Abi::of(elf.architecture));
         let mut stub = Self {
