@@ -2,6 +2,9 @@
 
 default_option(BOOT_BANNER y)
 default_option(CONSOLE y)
+# As in Zephyr 4.x, this is set even in a build that collects no coverage.
+default_option(COVERAGE_DUMP y)
+default_option(KERNEL_BIN_NAME [["zephyr"]])
 default_option(PRINTK y)
 default_option(SYS_CLOCK_HW_CYCLES_PER_SEC 1000000)
 default_option(SYS_CLOCK_TICKS_PER_SEC 100)

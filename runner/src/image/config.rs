@@ -80,6 +80,11 @@ impl Config {
             .unwrap_or("")
     }
 
+    /// Zephyr 4.x sets `COVERAGE_DUMP` in every build. Only a gcov build has something to dump.
+    pub fn dumps_coverage(&self) -> bool {
+        self.has("COVERAGE_GCOV") && self.has("COVERAGE_DUMP")
+    }
+
     /// Every Zephyr build has a board, so without one nothing is known.
     pub fn lacks_ztest(&self) -> bool {
         self.has("BOARD") && !self.has("ZTEST")

@@ -227,7 +227,7 @@ impl Image {
             })?,
             prints_closing: self.config.has("ZTEST"),
             heeds_failed_cases: self.settings.has_signature(),
-            dumps_coverage: self.config.has("COVERAGE_DUMP"),
+            dumps_coverage: self.config.dumps_coverage(),
             ..given.clone()
         })
     }

@@ -58,3 +58,20 @@ fn a_late_and_slow_dump_becomes_files_that_gcov_reads() {
         .says("coverage: wrote 1 .gcda file");
     assert!(shell("gcov -n build/obj/m.gcda").contains("Lines executed:75.00% of 4"));
 }
+
+#[test]
+fn a_build_without_gcov_is_not_kept_waiting_for_a_dump() {
+    // The closing line is followed by a silence that only a wait for a dump would outlast.
+    let code = r#"#include <zephyr/kernel.h>
+        int main(void) {
+            printk("PROJECT EXECUTION SUCCESSFUL\n"); k_msleep(8000);
+            printk("PROJECT EXECUTION FAILED\n"); return 0;
+        }"#;
+    let build = Firmware::from_file("uncovered", "main.c", code)
+        .define("CONFIG_ZTEST=n")
+        .board("qemu_cortex_m0")
+        .build();
+    let config = fs::read_to_string(build.join("zephyr/.config")).unwrap();
+    assert!(config.contains("CONFIG_COVERAGE_DUMP=y"));
+    run(build).finish().is(0, "uncovered=pass");
+}
