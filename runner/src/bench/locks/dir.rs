@@ -37,15 +37,21 @@ impl LockDir {
         let dir = Self {
             path: named.unwrap_or(DEFAULT.as_ref()).to_owned(),
         };
-        let queue = dir.queue();
+        dir.create().map_err(|error| dir.error(error))?;
+        Ok(dir)
+    }
+
+    /// Makes whatever is missing of the directory, which may be removed while we wait.
+    pub fn create(&self) -> io::Result<()> {
+        let queue = self.queue();
         let is_missing = |path: &&Path| *path != "" && !path.is_dir();
         for path in Vec::from_iter(queue.ancestors().take_while(is_missing))
             .into_iter()
             .rev()
         {
-            fs::create_dir_all(path).map_err(|error| dir.error(error))?;
+            fs::create_dir_all(path)?;
             // Whatever the umask; and not sticky, so that users can remove each other's dead tickets.
-            let mode = if path.starts_with(&dir.path) {
+            let mode = if path.starts_with(&self.path) {
                 0o777
             } else {
                 0o755
@@ -53,7 +59,7 @@ impl LockDir {
             // It fails if another user has just made the directory, who then does the same.
             let _ = fs::set_permissions(path, Permissions::from_mode(mode));
         }
-        Ok(dir)
+        Ok(())
     }
 
     pub fn error(&self, error: io::Error) -> Failure {
@@ -130,7 +136,7 @@ pub fn open_shared_file(path: &Path, write: bool) -> io::Result<File> {
         .open(path)
 }
 
-/// A lock file is never removed, or two holders could each lock a different file.
+/// We never remove a lock file, since whoever has it open would go on to lock a file with no name.
 pub fn open_lock_file(path: &Path) -> io::Result<File> {
     match open_shared_file(path, false) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {

@@ -1,6 +1,7 @@
 //! One holder for each physical board, by kernel file locks, which end with their holder.
 
 mod dir;
+mod guard;
 mod queue;
 
 use std::cell::Cell;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::dir::{HELD_VARIABLE, LockDir, read_shared_file, replace_shared_file};
 use self::dir::{file_name, open_lock_file};
+use self::guard::Guard;
 pub use self::queue::Ticket;
 use super::board::Board;
 use crate::image::absolute;
@@ -55,6 +57,7 @@ impl fmt::Display for Holder {
 /// Released when dropped. If the runner is killed, it lasts until those that inherited it have gone.
 pub struct Lock {
     files: Vec<(PathBuf, File)>,
+    guard: Guard,
     is_flashing: Cell<bool>,
 }
 
@@ -62,6 +65,7 @@ impl Drop for Lock {
     fn drop(&mut self) {
         // Merely closing it would leave the board to a daemon that inherited it, such as Bazel's server.
         if !self.is_flashing.get() {
+            self.guard.release();
             self.files.iter().for_each(|(_, file)| drop(file.unlock()));
         }
     }
@@ -106,7 +110,8 @@ impl Lock {
             .lock_keys()
             .into_iter()
             .map(|key| (dir.file(&key, "lock"), true));
-        let mut files = Vec::new();
+        dir.create()?;
+        let (mut files, mut guard) = (Vec::new(), Guard::default());
         for (path, is_ours) in ours.chain(
             zephyr_bazel_locks(board)
                 .into_iter()
@@ -118,6 +123,7 @@ impl Lock {
                 opened => opened?,
             };
             match file.try_lock() {
+                Ok(()) if is_ours && !guard.try_cover(&path)? => return Ok(Err(holder_of(&path))),
                 Ok(()) => files.push((path, file)),
                 Err(TryLockError::WouldBlock) if is_ours => return Ok(Err(holder_of(&path))),
                 Err(TryLockError::WouldBlock) => {
@@ -131,11 +137,12 @@ impl Lock {
         }
         Ok(Ok(Self {
             files,
+            guard,
             is_flashing: Cell::new(false),
         }))
     }
 
-    /// Tells waiters who we are.
+    /// Tells waiters who we are. Every user can read `purpose`, and their reports may quote it.
     pub fn sign(&self, purpose: &str) -> io::Result<()> {
         let holder = serde_json::to_vec(&Holder {
             user: user_name(),
@@ -164,6 +171,7 @@ impl Lock {
         self.files
             .iter()
             .map(|(_, file)| file.as_raw_fd())
+            .chain(self.guard.descriptors())
             .collect()
     }
 

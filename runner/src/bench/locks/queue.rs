@@ -29,6 +29,7 @@ struct Earlier {
 
 impl Ticket {
     pub fn take(dir: &LockDir, keys: &BTreeSet<String>) -> io::Result<Self> {
+        dir.create()?;
         let arrival = SystemTime::UNIX_EPOCH
             .elapsed()
             .unwrap_or_default()
