@@ -21,4 +21,5 @@ pub mod report;
 mod run;
 mod target;
 mod text;
+mod withheld;
 mod yaml;

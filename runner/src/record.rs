@@ -100,6 +100,9 @@ pub struct CaseResult {
     pub output: String,
     /// For a failure of the firmware, the shell command that runs it again.
     pub rerun: Option<String>,
+    /// For the terminal alone: that command with the free-form arguments that `rerun` leaves out.
+    #[serde(skip)]
+    pub rerun_in_full: Option<Box<str>>,
     /// How it failed in the attempts before this one. With a pass, they make it flaky.
     pub earlier_failures: Vec<EarlierFailure>,
     /// For a failure under `--repeat`, of which only the first is kept.
@@ -238,6 +241,7 @@ impl CaseResult {
             duration: Duration::ZERO,
             output: String::new(),
             rerun: None,
+            rerun_in_full: None,
             earlier_failures: Vec::new(),
             repeats: None,
         }

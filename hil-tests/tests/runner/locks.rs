@@ -7,7 +7,7 @@ use hil_tests::Flasher;
 use nix::sys::signal::Signal;
 
 use crate::lab::images::*;
-use crate::lab::{Lab, is_alive, waiting};
+use crate::lab::{Lab, Outcome, is_alive, waiting};
 
 const BRIEFLY: &str = "--lock-timeout 100ms";
 /// Stays, out of the runner's reach, until the file `go` or the lab's removal.
@@ -206,4 +206,79 @@ fn a_lock_directory_that_cannot_be_used_is_a_bench_fault() {
         .arg("--lock-dir")
         .arg(lab.path("map.yaml/locks"));
     run.finish().is_bench_fault("cannot use the lock directory");
+}
+
+#[test]
+fn a_board_keeps_its_holder_when_the_lock_files_or_their_directory_are_removed() {
+    for removal in ["rm locks/*.lock", "rm -r locks"] {
+        let lab = Lab::new(2);
+        let holder = lab.hold("b-1");
+        let waiter = waiting(lab.bench("hold b-1 -- true"));
+        let mut shell = Command::new("sh");
+        // The waiter may make a file anew while its directory is being emptied.
+        shell.args(["-c", &format!("until {removal}; do :; done")]);
+        assert!(shell.current_dir(lab.path("")).status().unwrap().success());
+        // The newcomer stands ahead of nobody, so only the lock can keep it out.
+        waiter.signal(Signal::SIGKILL);
+        waiter.finish();
+
+        let newcomer = lab.bench("hold b-1 --lock-timeout 100ms -- true");
+        newcomer.finish().is(3, "").says("is held by");
+        lab.bench("hold b-2 -- true").finish().is(0, "");
+        holder.finish();
+        lab.assert_free();
+    }
+}
+
+#[test]
+fn a_waiter_outlasts_the_removal_of_the_lock_directory() {
+    let lab = Lab::new(1);
+    let holder = lab.hold("b-1");
+    let waiter = waiting(lab.run(&*PASSING));
+    fs::rename(lab.path("locks"), lab.path("gone")).unwrap();
+    holder.finish();
+    waiter.finish().is(0, PASSED);
+}
+
+#[test]
+fn a_board_is_freed_while_nobody_reads_its_runs_output() {
+    let lab = Lab::new(1);
+    let noisy = lab.script("noisy", "echo > opened; until [ -e flashed ]; do sleep 0.02; done; echo '*** Booting Zephyr OS build v4 ***'; exec yes");
+    let mut run = lab.run_flashed_by(&*PASSING, "echo > flashed");
+    run = run.args("--verbose --timeout 2s --serial-pty").arg(noisy);
+    let mut child = run.command.stdout(Stdio::piped()).spawn().unwrap();
+    lab.wait_for_line_in("opened");
+    lab.assert_free();
+    drop(child.stdout.take());
+    assert!(!child.wait().unwrap().success());
+}
+
+#[test]
+fn no_arguments_reach_the_lock_directory_or_a_report() {
+    let lab = Lab::new(1);
+    let holder = lab.bench("hold b-1 -- sh -c cat --token=S3CRET").spawn();
+    holder.wait_until_it_says("holding");
+    let kept_out = lab.run(&*PASSING).args(BRIEFLY).finish();
+    kept_out.is_bench_fault("for `sh`");
+    let assert_clean = |outcome: &Outcome| {
+        let mut search = Command::new("grep");
+        search
+            .args(["-r", "S3CRET", "test.xml", "out"])
+            .arg(lab.path("locks"));
+        let found = search.current_dir(&outcome.dir).output().unwrap();
+        assert_eq!(found.status.code(), Some(1), "{found:?}");
+    };
+    assert_clean(&kept_out);
+    holder.finish();
+
+    let flasher = lab.script("flash", "echo \"error: unknown $*\"; exit 1");
+    let flash_command = format!("{} --token S3CRET -k=S3CRET@{{hex}}", flasher.display());
+    for (option, command) in [
+        ("--flash-command", &*flash_command),
+        ("--serial-pty", "false S3CRET"),
+    ] {
+        let failed = lab.run(&*PASSING).arg(option).arg(command).finish();
+        failed.is_bench_fault("S3CRET");
+        assert_clean(&failed);
+    }
 }

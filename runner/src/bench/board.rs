@@ -68,6 +68,17 @@ pub struct Script {
 
 pub const DEFAULT_BAUD: u32 = 115_200;
 
+impl Flashing {
+    /// Keeps what the user wrote for the flasher out of published files.
+    pub fn withhold_arguments(&self) {
+        self.command
+            .iter()
+            .for_each(|line| crate::withheld::command(line));
+        crate::withheld::arguments(&self.runner_params);
+        crate::withheld::arguments(&self.west_params);
+    }
+}
+
 impl Port {
     pub fn from_serial(text: &str) -> Result<Self, String> {
         match text.split_once("://") {
@@ -87,12 +98,10 @@ impl Port {
 
     /// Split on commas and spaces, as twister does.
     pub fn from_command(text: &str) -> Self {
-        Self::Command(
-            text.split([',', ' '])
-                .filter(|word| !word.is_empty())
-                .map(str::to_owned)
-                .collect(),
-        )
+        let words = text.split([',', ' ']).filter(|word| !word.is_empty());
+        let words: Vec<_> = words.map(str::to_owned).collect();
+        crate::withheld::command(&words.join(" "));
+        Self::Command(words)
     }
 
     /// Both the name and the device: a link outlives a re-enumeration, and two links may share a device.

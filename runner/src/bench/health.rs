@@ -63,8 +63,11 @@ impl Health {
             Use::Faulted(fault) => {
                 health.bench_faults += 1;
                 health.faults_in_a_row += 1;
-                (health.last_fault, health.last_fault_at, health.image_sha256) =
-                    (fault.message.clone(), Some(SystemTime::now()), None);
+                (health.last_fault, health.last_fault_at, health.image_sha256) = (
+                    crate::withheld::hide(&fault.message),
+                    Some(SystemTime::now()),
+                    None,
+                );
             }
         }
         health.save(dir, board)

@@ -104,25 +104,25 @@ impl Choosing {
     }
 
     /// None if no option gives any, which selects everything.
-    pub fn selectors(&self) -> Result<Option<Selectors>, Failure> {
+    pub async fn selectors(&self) -> Result<Option<Selectors>, Failure> {
         let mut selectors = Selectors::default();
         self.select
             .iter()
             .for_each(|text| selectors.add_lines(text));
-        self.select_file
-            .iter()
-            .try_for_each(|path| selectors.add_file(path))?;
+        for path in &self.select_file {
+            selectors.add_file(path).await?;
+        }
         self.select_env
             .iter()
             .try_for_each(|name| selectors.add_variable(name))?;
-        self.select_command
-            .iter()
-            .try_for_each(|command| selectors.add_command(command))?;
+        for command in &self.select_command {
+            selectors.add_command(command).await?;
+        }
         Ok(self.has_selectors().then_some(selectors))
     }
 
     /// The candidates are in the order of `jobs`.
-    pub fn among_images(
+    pub async fn among_images(
         &self,
         jobs: &[Job],
         filter: Option<&Filter>,
@@ -132,7 +132,7 @@ impl Choosing {
         let candidates = jobs.iter().map(|job| Candidate::of_image(job, filter));
         let mut candidates = candidates.collect::<Result<Vec<_>, _>>()?;
         let mut notes = earlier.notes();
-        if let Some(selectors) = self.selectors()? {
+        if let Some(selectors) = self.selectors().await? {
             let matches = match_images(&selectors, jobs, images.source_root.as_deref());
             notes.extend(selectors.apply(matches, &mut candidates, self.allow_no_tests)?);
         }

@@ -24,6 +24,7 @@ use clap::Parser;
 use self::args::{Cli, Command};
 use self::bazel::Bazel;
 use self::results::{Reporting, report_on};
+use crate::os::Standard;
 use crate::record::Failure;
 use crate::report::terminal::Terminal;
 
@@ -34,7 +35,7 @@ pub fn main() -> ExitCode {
     {
         use tracing_subscriber::prelude::*;
         tracing_subscriber::registry()
-            .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+            .with(tracing_subscriber::fmt::layer().with_writer(|| Standard::Error))
             .with(filter)
             .init();
     }
@@ -43,7 +44,12 @@ pub fn main() -> ExitCode {
         .enable_all()
         .build_local(Default::default())
     {
-        Ok(runtime) => runtime.block_on(dispatch()).into(),
+        Ok(runtime) => {
+            let code = runtime.block_on(dispatch());
+            // Dropping it would wait for the lookup of a host name that we have given up on.
+            runtime.shutdown_background();
+            code.into()
+        }
         Err(error) => {
             eprintln!("error: cannot start: {error}");
             ExitCode::from(3)

@@ -1,6 +1,6 @@
 //! The way out of `run` and `replay`: the record, its files and the exit code, whatever happened.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Instant, SystemTime};
 
@@ -8,12 +8,14 @@ use clap::Args;
 use tempfile::TempDir;
 
 use super::bazel::Bazel;
-use crate::bench::Bench;
+use crate::bench::{Bench, fault};
 use crate::judge::interruption;
-use crate::record::{FORMAT_VERSION, Failure, FailureKind, ImageResult, Record, RecordedShard};
-use crate::report::files::{CONSOLES, Kind, ResultFile};
+use crate::os::{in_thread, output_written, private_dir, queue_output};
+use crate::record::{FORMAT_VERSION, Failure, ImageResult, Record, RecordedShard};
+use crate::report::files::{CONSOLES, FileError, Kind, ResultFile};
 use crate::report::terminal::Terminal;
 use crate::run::{Context, Options, Stop};
+use crate::withheld;
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Results")]
@@ -47,16 +49,19 @@ pub async fn report_on(
     work: impl AsyncFnOnce(Context) -> Result<Results, Failure>,
 ) -> u8 {
     let (started, clock) = (SystemTime::now(), Instant::now());
-    let terminal = Rc::new(Terminal::new(reporting.verbose));
+    let terminal = Rc::new(Terminal::new(reporting.verbose).published(bazel.label.is_some()));
+    let stop = match Stop::on_signals() {
+        Ok(stop) => stop,
+        Err(error) => {
+            let failure = fault(format!("cannot listen for signals: {error}"));
+            terminal.error(&failure);
+            return failure.kind.exit_code();
+        }
+    };
+    queue_output();
     let out_dir = reporting.out.clone().or(bazel.outputs.clone());
     let (mut files, mut signal, mut scratch) = (Vec::new(), None, None);
     let outcome = async {
-        let stop = Stop::on_signals().map_err(|error| {
-            Failure::new(
-                FailureKind::Bench,
-                format!("cannot listen for signals: {error}"),
-            )
-        })?;
         // Bazel's file is written even when the user asks for a second one.
         let own_xml = reporting
             .xml
@@ -104,8 +109,9 @@ pub async fn report_on(
         shard: None,
         images: Vec::new(),
     };
-    let fail = |record: &mut Record, failure: Failure| {
+    let fail = |record: &mut Record, mut failure: Failure| {
         terminal.error(&failure);
+        withheld::hide_in_failure(&mut failure);
         record.images.push(ImageResult::of_runner(failure));
     };
     match outcome {
@@ -120,28 +126,46 @@ pub async fn report_on(
     }) {
         fail(&mut record, interruption(signal));
     }
-    let scratch = scratch.as_ref().map(TempDir::path);
-    // The XML comes last, as it may be a stream, which cannot be written again.
+    withheld::hide_in_record(&mut record);
+    let consoles = Consoles {
+        dir: (out_dir.as_deref())
+            .or(scratch.as_ref().map(TempDir::path))
+            .unwrap_or(Path::new(""))
+            .to_owned(),
+        are_temporary: scratch.is_some(),
+    };
+    // Streams come last: they cannot be written again, and their readers may keep us waiting.
     files.reverse();
-    files.sort_by_key(|file| (file.kind == Kind::Xml, file.kind == Kind::Page));
+    files.sort_by_key(|file| {
+        (
+            file.is_stream(),
+            file.kind == Kind::Xml,
+            file.kind == Kind::Page,
+        )
+    });
     // A file that cannot be written fails the run, which those before it then have to say too.
     let mut next = 0;
     while let Some(file) = files.get(next) {
-        let written = match file.kind {
-            Kind::Record => file.write_json(&record),
-            Kind::Page => file.write_html(
-                &record,
-                out_dir.as_deref().or(scratch).unwrap_or("".as_ref()),
-            ),
-            _ if scratch.is_some() => file.write_xml(&without_consoles(&record)),
-            _ => file.write_xml(&record),
+        let written = if file.is_stream() {
+            let writing = write_stream(file.clone(), record.clone(), consoles.clone());
+            let written = stop.wait_for_reader(writing).await;
+            written.unwrap_or_else(|| Err(file.abandoned()))
+        } else {
+            write(file, &record, &consoles)
         };
         match written {
             Ok(()) if file.is_stream() => drop(files.remove(next)),
             Ok(()) => next += 1,
             Err(error) => {
                 file.withdraw();
-                fail(&mut record, error.into());
+                let mut failure = Failure::from(error);
+                if file.is_stream()
+                    && let Some(signal) = stop.signal()
+                {
+                    record.signal = Some(signal);
+                    failure = interruption(signal).with_detail(failure.message);
+                }
+                fail(&mut record, failure);
                 files.remove(next);
                 next = 0;
             }
@@ -151,7 +175,36 @@ pub async fn report_on(
         terminal.summary(&record);
     }
     bazel.end();
+    drop(scratch);
+    stop.wait_for_reader(output_written()).await;
     record.exit_code()
+}
+
+/// Where the run has kept its raw consoles.
+#[derive(Clone)]
+struct Consoles {
+    dir: PathBuf,
+    are_temporary: bool,
+}
+
+fn write(file: &ResultFile, record: &Record, consoles: &Consoles) -> Result<(), FileError> {
+    match file.kind {
+        Kind::Record => file.write_json(record),
+        Kind::Page => file.write_html(record, &consoles.dir),
+        _ if consoles.are_temporary => file.write_xml(&without_consoles(record)),
+        _ => file.write_xml(record),
+    }
+}
+
+async fn write_stream(
+    file: ResultFile,
+    record: Record,
+    consoles: Consoles,
+) -> Result<(), FileError> {
+    if file.is_descriptor() {
+        output_written().await;
+    }
+    in_thread(move || write(&file, &record, &consoles)).await
 }
 
 fn without_consoles(record: &Record) -> Record {
@@ -165,7 +218,7 @@ fn without_consoles(record: &Record) -> Record {
 
 fn scratch_dir() -> Result<TempDir, Failure> {
     let create = || {
-        let dir = crate::os::private_dir()?;
+        let dir = private_dir()?;
         std::fs::create_dir(dir.path().join(CONSOLES)).map(|()| dir)
     };
     create().map_err(|error: std::io::Error| {

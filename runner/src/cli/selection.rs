@@ -217,8 +217,9 @@ impl Selection {
         if !self.choosing.narrows() && self.choosing.timings.is_empty() {
             return Ok((plan::plan(jobs, &request), unpacked));
         }
-        let (candidates, notes) =
-            (self.choosing).among_images(&jobs, request.filter, &prepared.earlier, &self.images)?;
+        let (candidates, notes) = (self.choosing)
+            .among_images(&jobs, request.filter, &prepared.earlier, &self.images)
+            .await?;
         let one_job = Capacity {
             jobs: Jobs::Exactly(1),
             cores: 1,
@@ -226,7 +227,7 @@ impl Selection {
         };
         let mut chosen = draft(&candidates, prepared.earlier.timings(), &one_job);
         chosen.notes.splice(..0, notes);
-        chosen.asked = shell_line(typed::options(|id| {
+        chosen.asked = shell_line(typed::published_options(|id| {
             ["filter", "shard"].contains(&id) || choosing::OPTIONS.contains(&id)
         }));
         // The shards are cut first and by name, so that jobs which choose differently still share no case.

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
-use std::process::{Command, Stdio};
 
 use encoding_rs_io::DecodeReaderBytes;
+use tokio::process::Command;
 
 use super::candidate::{Candidate, Wanted};
+use crate::os::in_thread;
 use crate::record::{Failure, FailureKind};
 use crate::text::{counted, printable, shortened};
+use crate::withheld;
 
 const MAX_BYTES: u64 = 16 << 20;
 const SHOWN: usize = 50;
@@ -52,9 +54,9 @@ impl Selectors {
         self.0.extend(lines.map(str::to_owned));
     }
 
-    pub fn add_file(&mut self, path: &Path) -> Result<(), Failure> {
+    pub async fn add_file(&mut self, path: &Path) -> Result<(), Failure> {
         let text = match path == "-" {
-            true => read_text(io::stdin()),
+            true => in_thread(|| read_text(io::stdin())).await,
             // Were the command behind a pipe to fail, nothing would be selected.
             false if path.exists() && !path.is_file() => Err(io::Error::other(
                 "it is not a regular file\nhint: for a command's output, use --select-command",
@@ -78,26 +80,26 @@ impl Selectors {
         Ok(())
     }
 
-    pub fn add_command(&mut self, command: &str) -> Result<(), Failure> {
-        let run = || {
+    pub async fn add_command(&mut self, command: &str) -> Result<(), Failure> {
+        withheld::command(command);
+        let run = async {
             // An unset "$VARIABLE" would otherwise succeed, and select nothing.
             if command.trim().is_empty() {
                 return Err(io::Error::other("it is empty"));
             }
+            let (ours, theirs) = io::pipe()?;
             let mut child = Command::new("sh")
                 .args(["-ec", command])
-                .stdout(Stdio::piped())
+                .stdout(theirs)
+                .kill_on_drop(true)
                 .spawn()?;
-            let text = read_text(child.stdout.take().expect("it is piped"));
-            if text.is_err() {
-                child.kill()?;
-            }
-            match (child.wait()?, text?) {
+            let text = in_thread(|| read_text(ours)).await?;
+            match (child.wait().await?, text) {
                 (status, text) if status.success() => Ok(text),
                 (status, _) => Err(io::Error::other(status.to_string())),
             }
         };
-        self.add_lines(&run().map_err(|error| {
+        self.add_lines(&run.await.map_err(|error| {
             Failure::usage(format!("the select command `{command}` failed: {error}"))
         })?);
         Ok(())

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use super::descriptor::{is_descriptor, open_stream};
 use super::model::Report;
 pub use super::overwriting::Kind;
 use super::read::add_record;
@@ -41,6 +42,7 @@ impl From<FileError> for Failure {
 }
 
 /// A file that is replaced whole or not at all.
+#[derive(Clone)]
 pub struct ResultFile {
     pub kind: Kind,
     path: PathBuf,
@@ -155,6 +157,16 @@ impl ResultFile {
         self.is_stream
     }
 
+    /// Whether the terminal's output may go to the same place.
+    pub fn is_descriptor(&self) -> bool {
+        is_descriptor(&self.path)
+    }
+
+    /// For a stream whose reader we have stopped waiting for.
+    pub fn abandoned(&self) -> FileError {
+        self.error(io::Error::other("its reader did not take it all"))
+    }
+
     /// Removes what an earlier write has left, if anything.
     pub fn withdraw(&self) {
         if !self.is_stream {
@@ -196,7 +208,7 @@ impl ResultFile {
         };
         let replace = || {
             if self.is_stream {
-                return fill(&File::options().append(true).open(&self.path)?);
+                return fill(&open_stream(&self.path)?);
             }
             let new = tempfile::Builder::new()
                 .permissions(Permissions::from_mode(0o666))
@@ -207,11 +219,6 @@ impl ResultFile {
         };
         replace().map_err(|source| self.error(source))
     }
-}
-
-/// It is appended to, even where it leads to a regular file.
-fn is_descriptor(path: &Path) -> bool {
-    path.starts_with("/dev/fd") || path == "/dev/stdout"
 }
 
 pub fn is_same_file(a: &Path, b: &Path) -> bool {

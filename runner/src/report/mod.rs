@@ -1,6 +1,7 @@
 //! Shows results: one record on the terminal, as JUnit XML and as JSON, and many as a report.
 
 pub(crate) mod demands;
+mod descriptor;
 pub(crate) mod files;
 mod history;
 pub(crate) mod html;

@@ -5,13 +5,16 @@ use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
+use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::Counts;
+use crate::os::Standard;
 use crate::plan::file::title;
 use crate::record::{CaseResult, Failure, FailureKind, ImageResult, Record};
 use crate::text::{counted, printable, shortened};
+use crate::withheld;
 
 const GOOD: Style = AnsiColor::Green.on_default().bold();
 const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -24,10 +27,13 @@ const INDENT: &str = "         ";
 const SHOWN_LINES: (usize, usize) = (10, 40);
 /// Later failures are shown without their output.
 const FULLY_SHOWN_FAILURES: usize = 50;
+const FRAMES_A_SECOND: u8 = 20;
 const MAX_ECHOED_LINE: usize = 4096;
 
 pub struct Terminal {
     verbose: bool,
+    /// What it shows goes into a log that CI publishes, as Bazel's `test.log` does.
+    is_published: bool,
     images: Cell<usize>,
     failures_shown: Cell<usize>,
     /// The live display and its last line, the count of finished images.
@@ -43,10 +49,8 @@ pub struct Progress<'a> {
 }
 
 fn image_name(image: &ImageResult) -> String {
-    title(
-        image.board_id.as_ref().unwrap_or(&image.board),
-        &image.scenario,
-    )
+    let board_id = image.board_id.as_deref().map(withheld::hide_commands);
+    title(board_id.as_ref().unwrap_or(&image.board), &image.scenario)
 }
 
 fn status_line(style: Style, word: &str, duration: Duration, rest: &str) -> String {
@@ -66,17 +70,38 @@ impl Terminal {
     pub fn new(verbose: bool) -> Self {
         Self {
             verbose,
+            is_published: false,
             images: Cell::new(1),
             failures_shown: Cell::new(0),
             live: OnceCell::new(),
         }
     }
 
+    /// Leaves out free-form arguments, as the result files do.
+    pub fn published(self, is_published: bool) -> Self {
+        Self {
+            is_published,
+            ..self
+        }
+    }
+
+    fn as_shown(&self, failure: &Failure) -> Failure {
+        let mut failure = failure.clone();
+        if self.is_published {
+            withheld::hide_in_failure(&mut failure);
+        }
+        failure
+    }
+
     pub fn expect_images(&self, count: usize) {
         self.images.set(count);
         if io::stdout().is_terminal() && !self.verbose {
             self.live.get_or_init(|| {
-                let all = MultiProgress::with_draw_target(ProgressDrawTarget::stdout());
+                let screen = console::Term::read_write_pair(io::stdin(), Standard::Output);
+                let all = MultiProgress::with_draw_target(ProgressDrawTarget::term(
+                    screen,
+                    FRAMES_A_SECOND,
+                ));
                 let total = ProgressBar::new(count as u64).with_style(bar_style(
                     " Running [{elapsed:>8}] [{bar:20}] {pos}/{len} images",
                 ));
@@ -104,31 +129,37 @@ impl Terminal {
         }
     }
 
-    pub fn print(&self, text: &str) {
-        // A closed pipe must not stop the run or lose its files.
-        let write = || drop(anstream::stdout().lock().write_all(text.as_bytes()));
+    fn write(&self, stream: Standard, text: &str) {
+        let colours = match stream {
+            Standard::Output => AutoStream::choice(&io::stdout()),
+            Standard::Error => AutoStream::choice(&io::stderr()),
+        };
+        let mut styled = AutoStream::new(Vec::new(), colours);
+        let _ = styled.write_all(text.as_bytes());
+        let write = || stream.print(&styled.into_inner());
         match self.live.get() {
             Some((all, _)) => all.suspend(write),
             None => write(),
         }
     }
 
+    pub fn print(&self, text: &str) {
+        self.write(Standard::Output, text);
+    }
+
     pub fn note(&self, text: &str) {
-        let write = || {
-            drop(writeln!(
-                anstream::stderr(),
-                "{NOTICE}note:{NOTICE:#} {text}"
-            ))
-        };
-        self.live
-            .get()
-            .map_or_else(write, |(all, _)| all.suspend(write));
+        let mut text = format!("{NOTICE}note:{NOTICE:#} {text}\n");
+        if self.is_published {
+            text = withheld::hide(&text);
+        }
+        self.write(Standard::Error, &text);
     }
 
     pub fn error(&self, failure: &Failure) {
+        let failure = self.as_shown(failure);
         let mut text = format!("{BAD}error:{BAD:#} {}\n", failure.message);
         text.extend(failure.detail.lines().map(|line| format!("  {line}\n")));
-        drop(anstream::stderr().write_all(text.as_bytes()));
+        self.write(Standard::Error, &text);
     }
 
     pub fn image_finished(&self, image: &ImageResult) {
@@ -185,6 +216,7 @@ impl Terminal {
         failure: &Failure,
         output: &str,
     ) -> String {
+        let failure = self.as_shown(failure);
         let word = match failure.kind {
             _ if case.is_flaky() => "FLAKY",
             FailureKind::Build => "BUILD",
@@ -223,7 +255,11 @@ impl Terminal {
                 let _ = writeln!(text, "{INDENT}{FAINT}|{FAINT:#} {line}");
             }
         }
-        if let Some(command) = &case.rerun {
+        let command = match &case.rerun_in_full {
+            Some(command) if !self.is_published => Some(&**command),
+            _ => case.rerun.as_deref(),
+        };
+        if let Some(command) = command {
             let _ = writeln!(text, "{INDENT}{FAINT}rerun:{FAINT:#} {command}");
         }
         text + "\n"

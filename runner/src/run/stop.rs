@@ -1,11 +1,15 @@
 //! Stopping a whole run early.
 
 use std::io;
+use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
 use crate::judge::Ending;
+
+/// How long a reader of our output is still waited for after a signal.
+const READER_GRACE: Duration = Duration::from_millis(750);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reason {
@@ -63,6 +67,26 @@ impl Stop {
         match self.reason()? {
             Reason::Signal(signal) => Some(signal),
             Reason::FailFast => None,
+        }
+    }
+
+    pub async fn signalled(&self) -> i32 {
+        let mut reasons = self.0.subscribe();
+        let is_signal = |reason: &Option<Reason>| matches!(reason, Some(Reason::Signal(_)));
+        drop(reasons.wait_for(is_signal).await);
+        self.signal().expect("waited for one")
+    }
+
+    /// Waits for a reader of our output however slow it is, but not for long after a signal.
+    pub async fn wait_for_reader<T>(&self, writing: impl Future<Output = T>) -> Option<T> {
+        let out_of_patience = async {
+            self.signalled().await;
+            tokio::time::sleep(READER_GRACE).await;
+        };
+        tokio::select! {
+            biased;
+            written = writing => Some(written),
+            () = out_of_patience => None,
         }
     }
 

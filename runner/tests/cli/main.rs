@@ -10,12 +10,14 @@ mod limits;
 mod manual;
 mod native;
 mod places;
+mod privacy;
 mod qemu;
 mod replay;
 mod results;
 mod selection;
 mod signature;
 mod stand_in;
+mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;

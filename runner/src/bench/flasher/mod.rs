@@ -121,6 +121,7 @@ impl Plan {
 impl Task<'_> {
     pub async fn plan(&self) -> Result<Plan, Failure> {
         let flashing = &self.board.flashing;
+        flashing.withhold_arguments();
         let default = self.default_runner().unwrap_or("probe-rs");
         let mut plan = match flashing.runner.as_deref().unwrap_or(default) {
             _ if flashing.command.is_some() => custom::plan(self),

@@ -207,7 +207,9 @@ impl Tool {
             });
         let mut failure = fault(format!("{} {what}{why}", self.step.name()));
         if !self.step.is_worker {
-            failure = failure.with_detail(format!("command: {}", shell_line(self.step.words())));
+            let command = shell_line(self.step.words());
+            crate::withheld::quoted_command(&command);
+            failure = failure.with_detail(format!("command: {command}"));
         }
         lines[lines.len().saturating_sub(SHOWN_LINES)..]
             .iter()

@@ -18,7 +18,7 @@ use crate::cli::hardware_args::Place;
 use crate::os::pass_on;
 use crate::record::Failure;
 use crate::report::terminal::Terminal;
-use crate::text::shell_line;
+use crate::withheld::program_of;
 
 #[derive(Args)]
 pub struct HoldArgs {
@@ -83,7 +83,7 @@ async fn acquire(
         )));
     }
 
-    let purpose = format!("`{}`", shell_line(&args.command));
+    let purpose = format!("`{}`", program_of(&args.command[0]));
     let mut held = Vec::new();
     while held.len() < count {
         // Boards are taken in one order, and enough are left to finish, so two holds cannot block each other.

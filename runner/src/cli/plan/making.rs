@@ -76,13 +76,21 @@ impl PlanArgs {
     }
 
     fn asked(&self) -> Result<String, Failure> {
+        self.asked_with(typed::published_options(|id| !OUTPUT_OPTIONS.contains(&id)))
+    }
+
+    /// Earlier versions stored select commands in full.
+    fn asked_in_full(&self) -> Result<String, Failure> {
+        self.asked_with(typed::options(|id| !OUTPUT_OPTIONS.contains(&id)))
+    }
+
+    fn asked_with(&self, options: Vec<String>) -> Result<String, Failure> {
         let paths = self
             .images
             .paths
             .iter()
             .map(|path| path.display().to_string());
-        let mut words =
-            Vec::from_iter(paths.chain(typed::options(|id| !OUTPUT_OPTIONS.contains(&id))));
+        let mut words = paths.chain(options).collect::<Vec<_>>();
         if let Some(Targets { patterns, options }) = self.for_bazel()? {
             let shown = [
                 &platform_options(&options),
@@ -103,7 +111,7 @@ impl PlanArgs {
     /// An identifier that is used again for other work would leave that work unplanned.
     pub async fn checked(&self, plan: PlanFile, terminal: &Terminal) -> Result<PlanFile, Failure> {
         let hint = "hint: give each run of a pipeline its own --id";
-        if plan.asked != self.asked()? {
+        if plan.asked != self.asked()? && plan.asked != self.asked_in_full()? {
             return Err(Failure::usage(format!(
                 "plan {} was made with other options: {}\n{hint}",
                 plan.id, plan.asked
@@ -125,7 +133,7 @@ impl PlanArgs {
         benches.sort();
         let (source, (candidates, notes)) = match self.for_bazel()? {
             Some(Targets { patterns, options }) => {
-                let chosen = self.choose_targets(&patterns, &options, earlier)?;
+                let chosen = self.choose_targets(&patterns, &options, earlier).await?;
                 let options = platform_options(&options);
                 (Source::Bazel { patterns, options }, chosen)
             }
@@ -166,7 +174,7 @@ impl PlanArgs {
         Ok(plan)
     }
 
-    fn choose_targets(
+    async fn choose_targets(
         &self,
         patterns: &[String],
         options: &[String],
@@ -176,7 +184,7 @@ impl PlanArgs {
             program: &self.bazel,
             options,
         };
-        let selectors = self.choosing.selectors()?;
+        let selectors = self.choosing.selectors().await?;
         let expansion = bazel.expand(patterns)?;
         let mut candidates =
             Vec::from_iter(expansion.tests.iter().cloned().map(Candidate::of_label));
@@ -203,9 +211,10 @@ impl PlanArgs {
             .images
             .jobs(&self.circumstances(), false, terminal)
             .await?;
-        let (mut candidates, mut notes) =
-            self.choosing
-                .among_images(&jobs, filter.as_ref(), earlier, &self.images)?;
+        let (mut candidates, mut notes) = self
+            .choosing
+            .among_images(&jobs, filter.as_ref(), earlier, &self.images)
+            .await?;
         find_boards(&mut candidates, &jobs, benches).await?;
 
         let request = Request {

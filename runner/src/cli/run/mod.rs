@@ -12,6 +12,7 @@ use super::following;
 use super::results::{Results, report_on};
 use super::selection::{Circumstances, Prepared};
 use crate::bench::Bench;
+use crate::judge::interruption;
 use crate::plan::FailedBefore;
 use crate::plan::file::Source;
 use crate::record::{Failure, FailureKind, ImageResult, Status};
@@ -78,7 +79,11 @@ async fn run_chosen(
         program_arguments: Some(&args.program_arguments),
         names_a_board: context.bench.settings.names_a_board(),
     };
-    let (plan, _unpacked) = args.selection.plan(prepared, &given, &terminal).await?;
+    let (plan, _unpacked) = tokio::select! {
+        biased;
+        planned = args.selection.plan(prepared, &given, &terminal) => planned?,
+        signal = context.stop.signalled() => return Err(interruption(signal)),
+    };
     if let Some(summary) = &plan.summary {
         terminal.print(&format!("{summary}\n"));
     }

@@ -2,7 +2,7 @@
 
 use crate::cli::bazel::Bazel;
 use crate::cli::{choosing, following, typed};
-use crate::report::rerun::{Rerun, Via};
+use crate::report::rerun::{Rerun, TypedOption, Via};
 
 pub fn command(bazel: &Bazel) -> Rerun {
     let via = match bazel.label.clone() {
@@ -25,7 +25,7 @@ pub fn command(bazel: &Bazel) -> Rerun {
 }
 
 /// The options that a rerun has to repeat, as they were typed.
-fn shaping_options(is_under_bazel: bool, names_its_scenario: bool) -> Vec<String> {
+fn shaping_options(is_under_bazel: bool, names_its_scenario: bool) -> Vec<TypedOption> {
     // These only choose cases or say where results go.
     let mut dropped = vec![
         "filter",
@@ -53,7 +53,7 @@ fn shaping_options(is_under_bazel: bool, names_its_scenario: bool) -> Vec<String
         ]);
     }
     dropped.extend(names_its_scenario.then_some("scenario"));
-    typed::options(|id| {
+    typed::find(|id| {
         ![&dropped, &choosing::OPTIONS[..], &following::OPTIONS]
             .iter()
             .any(|ids| ids.contains(&id))

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::record::{FORMAT_VERSION, ImageResult, Record};
 use crate::report::model::{Attachment, Attempt, Report};
+use crate::report::rerun::left_out_note;
 use crate::report::source::Source;
 use crate::text::shell_line;
 
@@ -85,5 +86,6 @@ fn rerun(image: &ImageResult) -> Option<String> {
             words.extend([option, value]);
         }
     }
-    Some(shell_line(words))
+    let mut commands = image.cases.iter().filter_map(|case| case.rerun.as_deref());
+    Some(shell_line(words) + commands.find_map(left_out_note).unwrap_or(""))
 }

@@ -1,0 +1,140 @@
+//! Free-form arguments, which may hold secrets.
+//!
+//! The terminal shows them. Files that CI publishes and the lock directory do not. Whoever takes in
+//! such text declares it here, and whoever writes such a file passes the runner's messages through
+//! [`hide`]. That also covers a flasher that repeats an argument in its complaint.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard};
+
+use crate::record::{Failure, Record, Status};
+
+const LEFT_OUT: &str = "<left out>";
+
+/// A shorter argument that stands alone in a message is more likely to be a word of that message.
+const SHORTEST_SOUGHT: usize = 6;
+
+struct Withheld {
+    commands: Replacements,
+    arguments: Replacements,
+}
+
+/// Each text and its replacement, the longest text first.
+struct Replacements(BTreeMap<(Reverse<usize>, String), String>);
+
+impl Replacements {
+    fn add(&mut self, text: &str, replacement: String) {
+        self.0
+            .insert((Reverse(text.len()), text.to_owned()), replacement);
+    }
+
+    fn apply(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for ((_, withheld), replacement) in &self.0 {
+            text = text.replace(withheld, replacement);
+        }
+        text
+    }
+}
+
+fn withheld() -> MutexGuard<'static, Withheld> {
+    static ALL: Mutex<Withheld> = Mutex::new(Withheld {
+        commands: Replacements(BTreeMap::new()),
+        arguments: Replacements(BTreeMap::new()),
+    });
+    ALL.lock().expect("nothing panics with the lists locked")
+}
+
+/// The program that a command line starts, without its directory. Of `KEY=VALUE`, only the key.
+pub fn program_of(line: &str) -> &str {
+    let mut words = line
+        .trim_start()
+        .split(|c: char| c.is_whitespace() || c == '=');
+    let first = words.next().unwrap_or("").trim_matches(['\'', '"']);
+    first.rsplit('/').next().unwrap_or(first)
+}
+
+/// A command line that we put together. Where it is quoted whole, only its program stays.
+pub fn quoted_command(line: &str) {
+    if line
+        .trim()
+        .contains(|c: char| c.is_whitespace() || c == '=')
+    {
+        withheld()
+            .commands
+            .add(line, format!("{} {LEFT_OUT}", program_of(line)));
+    }
+}
+
+/// A command line that the user wrote.
+pub fn command(line: &str) {
+    quoted_command(line);
+    let words = shlex::split(line).unwrap_or_default();
+    arguments(words.get(1..).unwrap_or_default());
+}
+
+/// Arguments that the user wrote. The name of a long option stays, since a message may be about it.
+pub fn arguments(words: &[String]) {
+    for word in words {
+        let value = match word.split_once('=') {
+            Some((name, value)) if !value.is_empty() => {
+                withheld().arguments.add(word, format!("{name}={LEFT_OUT}"));
+                value
+            }
+            _ if word.starts_with("--") => continue,
+            _ => word,
+        };
+        // A placeholder such as {probe} is filled in before the program sees the argument.
+        for part in value.split('{') {
+            let part = part.split_once('}').map_or(part, |(_, rest)| rest);
+            if part.len() >= SHORTEST_SOUGHT {
+                withheld().arguments.add(part, LEFT_OUT.to_owned());
+            }
+        }
+    }
+}
+
+pub fn hide(text: &str) -> String {
+    let withheld = withheld();
+    withheld.arguments.apply(&withheld.commands.apply(text))
+}
+
+/// For text in which a match with a single argument would be chance, such as a board's id. A board
+/// that is known only by its console command is named after that command.
+pub fn hide_commands(text: &str) -> String {
+    withheld().commands.apply(text)
+}
+
+pub fn hide_in_failure(failure: &mut Failure) {
+    // The firmware's own words stay as they were printed.
+    let hide = if failure.is_the_firmwares() {
+        hide_commands
+    } else {
+        hide
+    };
+    failure.message = hide(&failure.message);
+    failure.detail = hide(&failure.detail);
+}
+
+pub fn hide_in_record(record: &mut Record) {
+    let hide_in_id = |id: &mut String| *id = hide_commands(id);
+    for image in &mut record.images {
+        image.board_id.iter_mut().for_each(hide_in_id);
+        for fault in image.bench.iter_mut().flat_map(|bench| &mut bench.faults) {
+            hide_in_id(&mut fault.board_id);
+            fault.message = hide(&fault.message);
+        }
+        for case in &mut image.cases {
+            match &mut case.status {
+                Status::Failed(failure) => hide_in_failure(failure),
+                Status::NotRun { reason } => *reason = hide(reason),
+                _ => {}
+            }
+            for earlier in &mut case.earlier_failures {
+                hide_in_failure(&mut earlier.failure);
+                earlier.board_id.iter_mut().for_each(hide_in_id);
+            }
+        }
+    }
+}
