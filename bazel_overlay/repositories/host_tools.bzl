@@ -3,7 +3,20 @@
 load(":commands.bzl", "run_or_fail")
 
 _REQUIRED_TOOLS = ["cmake", "ninja"]
-_OPTIONAL_TOOLS = ["arm-none-eabi-gcc", "clang", "dtc", "g++", "gcc", "git", "gperf", "make", "protoc"]
+_QEMU_SYSTEMS = ["aarch64", "arm", "i386", "riscv32", "riscv64", "x86_64", "xtensa"]
+_OPTIONAL_TOOLS = [
+    "arm-none-eabi-gcc",
+    "clang",
+    "dtc",
+    "esptool",
+    "esptool.py",
+    "g++",
+    "gcc",
+    "git",
+    "gperf",
+    "make",
+    "protoc",
+] + ["qemu-system-" + system for system in _QEMU_SYSTEMS]
 _SYSTEM_PATH = ["/usr/bin", "/bin"]
 
 _INHERITED_VARIABLES = [
@@ -11,6 +24,7 @@ _INHERITED_VARIABLES = [
     # Zephyr finds its SDK under HOME, and Python its per-user packages.
     "HOME",
     "PYTHONPATH",
+    "QEMU_BIN_PATH",
     "TOOLCHAIN_ROOT",
     "ZEPHYR_SDK_INSTALL_DIR",
     "ZEPHYR_TOOLCHAIN_VARIANT",
