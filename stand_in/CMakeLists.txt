@@ -33,6 +33,8 @@ if(CONFIG_ZTEST)
     ztest/summary.c)
 endif()
 
+string(REPLACE "\"" "" KERNEL_NAME "${CONFIG_KERNEL_BIN_NAME}")
+
 function(add_image name linker_script)
   add_executable(${name})
   target_link_libraries(${name} PRIVATE app stand_in)

@@ -24,6 +24,11 @@ if(CONFIG_ASAN)
   zephyr_ld_options(-fsanitize=address)
 endif()
 
+if(CONFIG_UBSAN)
+  zephyr_compile_options(-fsanitize=undefined)
+  zephyr_ld_options(-fsanitize=undefined)
+endif()
+
 if(TC_RUNID)
   zephyr_compile_definitions(TC_RUNID=${TC_RUNID})
 endif()

@@ -50,7 +50,7 @@ impl Settings {
             .transpose()?)
     }
 
-    pub(super) fn is_named(&self, board: &Board) -> bool {
+    pub fn is_named(&self, board: &Board) -> bool {
         let shares_key = |port: &Port| {
             board.port.as_ref() == Some(port)
                 || port

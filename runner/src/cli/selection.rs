@@ -16,7 +16,7 @@ use crate::plan::file::Source;
 use crate::plan::{self, FailedBefore, Filter, Job, Plan, PlanFile, Request, Shard};
 use crate::record::Failure;
 use crate::report::terminal::Terminal;
-use crate::run::whole_job;
+use crate::run::{NamedBoards, whole_job};
 use crate::text::shell_line;
 
 #[derive(Args, Clone)]
@@ -117,7 +117,7 @@ pub struct Circumstances<'a> {
     pub failed_before: Option<&'a FailedBefore>,
     /// None when nothing may be started.
     pub program_arguments: Option<&'a [OsString]>,
-    pub names_a_board: bool,
+    pub named_boards: NamedBoards<'a>,
 }
 
 impl Filtering {
@@ -153,7 +153,7 @@ impl Images {
         }
         let (mut jobs, list_with) = (Vec::new(), given.program_arguments.filter(|_| needs_cases));
         for image in images {
-            jobs.push(whole_job(image, list_with, given.names_a_board).await);
+            jobs.push(whole_job(image, list_with, given.named_boards).await);
         }
         Ok((jobs, unpacked))
     }

@@ -8,6 +8,7 @@ use crate::file::{BUILD_FILE, ReadError, if_present};
 /// Keeping all of a build's options would cost 50 kB an image.
 const KEPT: &[&str] = &[
     "ARCH",
+    "ARM64",
     "BIG_ENDIAN",
     "BOARD",
     "BOARD_TARGET",
@@ -20,12 +21,18 @@ const KEPT: &[&str] = &[
     "FLASH_LOAD_OFFSET",
     "FLASH_SIMULATOR",
     "HAS_FLASH_LOAD_OFFSET",
+    "KERNEL_BIN_NAME",
     "LTO",
+    "NATIVE_SIM_SLOWDOWN_TO_REAL_TIME",
+    "QEMU_ICOUNT",
+    "QEMU_ICOUNT_SLEEP",
     "QEMU_TARGET",
+    "RISCV",
     "RTT_CONSOLE",
     "SOC",
     "UART_CONSOLE",
     "UART_NATIVE_PTY_0_ON_STDINOUT",
+    "X86",
     "ZTEST",
     "ZTEST_SHELL",
     "ZTEST_VERBOSE_OUTPUT",
@@ -41,6 +48,13 @@ impl Config {
     pub fn set(&mut self, name: &str, value: &str) {
         if let Some(kept) = KEPT.iter().find(|kept| **kept == name) {
             self.values.insert(kept, value.to_owned());
+        }
+    }
+
+    /// An ELF symbol shows that an option is set, but not its value.
+    pub fn add_symbol(&mut self, name: &str) {
+        if !self.values.contains_key(name) {
+            self.set(name, "");
         }
     }
 
@@ -78,6 +92,23 @@ impl Config {
             .filter(|name| !name.is_empty())
             .or(self.get("BOARD"))
             .unwrap_or("")
+    }
+
+    /// The name of the build's output files, without an extension.
+    pub fn output_name(&self) -> &str {
+        match self.get("KERNEL_BIN_NAME") {
+            None | Some("") => "zephyr",
+            Some(name) => name,
+        }
+    }
+
+    /// Whether the image is known to run with no operating system under it.
+    pub fn is_bare_metal(&self) -> bool {
+        match self.get("ARCH") {
+            // A lone ELF file has no values. These are the architectures that a host may share.
+            None | Some("") => self.has("X86") || self.has("ARM64") || self.has("RISCV"),
+            Some(architecture) => !["posix", "unit"].contains(&architecture),
+        }
     }
 
     /// Zephyr 4.x sets `COVERAGE_DUMP` in every build. Only a gcov build has something to dump.

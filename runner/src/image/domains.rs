@@ -92,11 +92,14 @@ impl Domain {
             true => yaml::read(&path)?,
             false => RunnersYaml::default(),
         };
-        let named = runners.config.unwrap_or_else(|| usual_files(dir));
+        let mut config = Config::default();
+        config.add_build(dir)?;
+        let named = (runners.config).unwrap_or_else(|| usual_files(dir, config.output_name()));
         let args = runners.args.into_iter().flatten();
         let mut domain = Self {
             dir: Some(dir.to_owned()),
             is_main,
+            config,
             flash_runner: runners.flash_runner,
             has_runner_source: named.runner_source.is_some(),
             args: args
@@ -107,7 +110,6 @@ impl Domain {
             sysbuild: dir.parent().map(Sysbuild::read).transpose()?.flatten(),
             ..Self::default()
         };
-        domain.config.add_build(dir)?;
         domain.board_dir = named.board_dir.map(|dir| domain.relocated(&dir));
         let files = [
             (Format::Hex, named.hex_file),
@@ -219,16 +221,16 @@ impl Domain {
 }
 
 /// Stands in for a missing `runners.yaml`.
-fn usual_files(dir: &Path) -> RunnerConfig {
+fn usual_files(dir: &Path, name: &str) -> RunnerConfig {
     let existing = |extension: &str| {
-        let names =
-            ["zephyr.signed", "zephyr"].map(|stem| PathBuf::from(format!("{stem}.{extension}")));
+        let stems = [&format!("{name}.signed"), name, "zephyr"];
+        let names = stems.map(|stem| PathBuf::from(format!("{stem}.{extension}")));
         names
             .into_iter()
             .find(|name| dir.join("zephyr").join(name).exists())
     };
     RunnerConfig {
-        elf_file: Some("zephyr.elf".into()),
+        elf_file: existing("elf").or(Some(format!("{name}.elf").into())),
         hex_file: existing("hex"),
         bin_file: existing("bin"),
         ..RunnerConfig::default()

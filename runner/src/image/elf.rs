@@ -49,7 +49,7 @@ impl Elf {
                 "z_ztest_should_suite_run" => suite_hook = address,
                 "z_ztest_should_test_run" => case_hook = address,
                 "z_cstart" => kernel_start = address,
-                name if name.starts_with("CONFIG_") => config.set(&name["CONFIG_".len()..], ""),
+                name if name.starts_with("CONFIG_") => config.add_symbol(&name["CONFIG_".len()..]),
                 // Part of a list would be worse than none.
                 name if name.contains("z_ztest_") => {
                     let record = Record::of(&symbol);

@@ -3,51 +3,75 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::ImageError;
 use super::paths::absolute;
+use super::{Config, ImageError};
 use crate::file::{BUILD_FILE, ReadError, if_present};
 
-/// Where a build directory has its image. The first that exists counts.
-const BUILD_OUTPUTS: [&str; 7] = [
-    "zephyr/zephyr.exe",
-    "testbinary",
-    "zephyr/zephyr.elf",
-    "zephyr/zephyr.signed.hex",
-    "zephyr/zephyr.signed.bin",
-    "zephyr/zephyr.hex",
-    "zephyr/zephyr.bin",
-];
+/// The kinds of file that a build's image may be. The first that exists counts.
+const EXTENSIONS: [&str; 6] = ["exe", "elf", "signed.hex", "signed.bin", "hex", "bin"];
 
-/// The image's file and, if it is part of one, its build directory.
-pub fn locate(path: &Path) -> Result<(PathBuf, Option<PathBuf>), ImageError> {
+pub struct Location {
+    pub file: PathBuf,
+    pub build_dir: Option<PathBuf>,
+    /// Empty without a build directory.
+    pub config: Config,
+}
+
+pub fn locate(path: &Path) -> Result<Location, ImageError> {
     let metadata = fs::metadata(path).map_err(|source| ImageError::Unreadable {
         path: path.to_owned(),
         source,
     })?;
-    let image_in = |dir: &Path| {
-        BUILD_OUTPUTS
-            .iter()
-            .map(|name| dir.join(name))
-            .find(|file| file.is_file())
-    };
     if metadata.is_dir() {
-        return Ok((
-            image_in(path).ok_or(ImageError::NoImage(path.to_owned()))?,
-            Some(path.to_owned()),
-        ));
+        return in_build(path);
     }
     if !metadata.is_file() {
         return Err(ImageError::NotAProgram(path.to_owned()));
     }
     let whole = absolute(path);
-    let is_build_output =
-        whole.ends_with("zephyr/zephyr.exe") || whole.ends_with("zephyr/zephyr.elf");
-    let build_dir = whole.ancestors().nth(2).filter(|_| is_build_output);
-    // native_sim's zephyr.elf is only an input of the last link.
-    Ok((
-        build_dir.and_then(image_in).unwrap_or(path.to_owned()),
-        build_dir.map(Path::to_owned),
-    ))
+    if let Some(build_dir) = whole.ancestors().nth(2)
+        && whole.parent() == Some(&build_dir.join("zephyr"))
+    {
+        let mut config = Config::default();
+        config.add_build(build_dir)?;
+        let mut linked = ["exe", "elf"]
+            .into_iter()
+            .flat_map(|kind| outputs(build_dir, &config, kind));
+        if linked.any(|file| file == whole) {
+            // native_sim's zephyr.elf is only an input of the last link, so zephyr.exe may be found.
+            return in_build(build_dir);
+        }
+    }
+    Ok(Location {
+        file: path.to_owned(),
+        build_dir: None,
+        config: Config::default(),
+    })
+}
+
+/// Our Bazel rules give a renamed image the usual name again.
+fn outputs(build_dir: &Path, config: &Config, extension: &str) -> [PathBuf; 2] {
+    [config.output_name(), "zephyr"]
+        .map(|name| build_dir.join(format!("zephyr/{name}.{extension}")))
+}
+
+fn in_build(build_dir: &Path) -> Result<Location, ImageError> {
+    let mut config = Config::default();
+    config.add_build(build_dir)?;
+    let file = EXTENSIONS
+        .iter()
+        .flat_map(|extension| outputs(build_dir, &config, extension))
+        .chain([build_dir.join("testbinary")])
+        .find(|file| file.is_file())
+        .ok_or_else(|| ImageError::NoImage {
+            dir: build_dir.to_owned(),
+            name: config.output_name().to_owned(),
+        })?;
+    Ok(Location {
+        file,
+        build_dir: Some(build_dir.to_owned()),
+        config,
+    })
 }
 
 /// A variable of a build's CMakeCache.txt.

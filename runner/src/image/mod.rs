@@ -21,7 +21,7 @@ pub use self::config::Config;
 pub use self::domains::{Domain, Format, existing};
 pub use self::elf::Elf;
 pub use self::layout::cmake_variable;
-use self::layout::locate;
+use self::layout::{Location, locate};
 use self::memory::Records;
 pub use self::paths::{absolute, find_under};
 pub use self::scenario::{Harness, Settings, Words};
@@ -39,9 +39,9 @@ pub enum ImageError {
     )]
     Unreadable { path: PathBuf, source: io::Error },
     #[error(
-        "{0} holds no image: there is no zephyr/zephyr.exe, zephyr/zephyr.elf or testbinary in it\nhint: give the directory that `west build -d` names, and check that the build succeeded"
+        "{dir} holds no image: there is no zephyr/{name}.exe, zephyr/{name}.elf or testbinary in it\nhint: give the directory that `west build -d` names, and check that the build succeeded"
     )]
-    NoImage(PathBuf),
+    NoImage { dir: PathBuf, name: String },
     #[error(
         "{0} is neither an ELF file nor a script that begins with #!\nhint: to judge a saved console, use `ztest-runner replay`"
     )]
@@ -83,8 +83,11 @@ pub struct Image {
     pub elf: Option<Elf>,
     /// None when only the console can tell.
     pub cases: Option<Arc<Catalog>>,
-    run_id: Option<String>,
+    /// What twister has built into the image, to tell its output from another's.
+    pub run_id: Option<String>,
     pub settings: Settings,
+    /// For a build of west's, the scenarios that it may be, if they would judge it differently.
+    pub possible_scenarios: Vec<String>,
     /// The result of a scenario that has no image.
     pub foregone: Option<Status>,
 }
@@ -92,9 +95,12 @@ pub struct Image {
 impl Image {
     pub fn load(path: &Path) -> Result<Self, ImageError> {
         let sysbuild = Sysbuild::read(path)?;
-        let (file, build_dir) = locate(sysbuild.as_ref().map_or(path, |sysbuild| &sysbuild.main))?;
+        let Location {
+            file,
+            build_dir,
+            mut config,
+        } = locate(sysbuild.as_ref().map_or(path, |sysbuild| &sysbuild.main))?;
         let bytes = IMAGE.map(&file)?;
-        let mut config = Config::default();
         let mut elf = if bytes.starts_with(&object::elf::ELFMAG) {
             Some(
                 Elf::parse(&bytes, &mut config).map_err(|source| ImageError::Damaged {
@@ -108,9 +114,6 @@ impl Image {
             return Err(ImageError::NotAProgram(file));
         };
 
-        if let Some(dir) = &build_dir {
-            config.add_build(dir)?;
-        }
         let top_dir = if sysbuild.is_some() {
             Some(path)
         } else {
@@ -201,7 +204,7 @@ impl Image {
             .as_ref()
             .is_some_and(|dir| dir.join("zephyr/runners.yaml").exists());
         self.elf.is_none() && format_of(&self.file).is_some()
-            || has_runners && self.file.ends_with("zephyr.elf")
+            || has_runners && self.file.extension() == Some("elf".as_ref())
     }
 
     pub fn holds_text(&self, text: &str) -> bool {

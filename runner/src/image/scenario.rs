@@ -17,6 +17,13 @@ pub struct Settings {
     pub expect_reboot: Option<bool>,
     pub build_only: Option<bool>,
     pub slow: Option<bool>,
+    /// False for a scenario that borrows the image of another.
+    pub build: Option<bool>,
+    /// A program that twister runs on the host beside the test.
+    pub sidecar: Option<serde_json::Value>,
+    simulation_exclude: Option<Words>,
+    /// From twister's command line, which asked for ASan without the leak check.
+    pub ignore_leaks: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -73,6 +80,11 @@ impl Settings {
         self.build_only == Some(true)
     }
 
+    pub fn excludes_qemu(&self) -> bool {
+        let mut simulators = self.simulation_exclude.iter().flat_map(Words::iter);
+        simulators.any(|name| name == "qemu")
+    }
+
     pub fn has_signature(&self) -> bool {
         self.harness.as_deref() == Some(SIGNATURE_HARNESS)
     }
@@ -82,8 +94,14 @@ impl Settings {
         self.harness.as_deref() != Some("console")
     }
 
-    /// A scenario's value replaces the common one whole.
+    /// A scenario's value replaces the common one whole, but its list is added to the common list.
     pub fn over(self, common: Self) -> Self {
+        let simulation_exclude = match (self.simulation_exclude, common.simulation_exclude) {
+            (Some(own), Some(common)) => Some(Words::Listed(
+                common.iter().chain(own.iter()).map(str::to_owned).collect(),
+            )),
+            (own, common) => own.or(common),
+        };
         Self {
             timeout: self.timeout.or(common.timeout),
             harness: self.harness.or(common.harness),
@@ -93,6 +111,10 @@ impl Settings {
             expect_reboot: self.expect_reboot.or(common.expect_reboot),
             build_only: self.build_only.or(common.build_only),
             slow: self.slow.or(common.slow),
+            build: self.build.or(common.build),
+            sidecar: self.sidecar.or(common.sidecar),
+            simulation_exclude,
+            ignore_leaks: self.ignore_leaks.or(common.ignore_leaks),
         }
     }
 

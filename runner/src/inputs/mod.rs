@@ -1,10 +1,12 @@
 //! From the paths on the command line to images, each with its scenario's settings.
 
+mod alt_config;
 mod build_log;
 pub mod bundle;
 mod choice;
 mod scenarios;
 mod twister;
+mod west_build;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -48,7 +50,11 @@ pub fn load(
             inputs.images.extend(images);
         } else {
             let mut image = Image::load(path)?;
-            let note = finder.apply_to(&mut image, choice.scenarios)?;
+            let note = if twister::adopt(&mut image, &mut finder)? {
+                None
+            } else {
+                finder.apply_to(&mut image, choice.scenarios)?
+            };
             if choice.includes(image.board(), &image.scenario) {
                 inputs.notes.extend(note);
                 inputs.images.push(image);

@@ -1,10 +1,13 @@
 //! Finds a build's scenario in its source tree, which is the only place that holds its settings.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::alt_config::AltConfig;
+use super::west_build;
 use crate::file::ReadError;
 use crate::image::{Image, Settings, Words, cmake_variable, find_under};
 use crate::record::Failure;
@@ -89,7 +92,7 @@ impl<'a> Finder<'a> {
     }
 
     /// `--source-root` comes first, and may be the application itself or any directory above it.
-    fn application(&mut self, built_from: &Path) -> Result<Option<&Application>, Failure> {
+    fn application_dir(&self, built_from: &Path) -> Option<PathBuf> {
         let has_file = |dir: &PathBuf| FILE_NAMES.iter().any(|name| dir.join(name).is_file());
         let is_in_place = has_file(&built_from.to_owned());
         let under_root = self.source_root.into_iter().flat_map(|root| {
@@ -108,29 +111,52 @@ impl<'a> Finder<'a> {
         let deepest = under_root
             .max_by_key(|file| file.components().count())
             .map(|file| file.with_file_name(""));
-        let Some(dir) = deepest.or(Some(built_from.to_owned()).filter(has_file)) else {
-            return Ok(None);
-        };
-        if !self.applications.contains_key(&dir) {
-            self.applications
-                .insert(dir.clone(), Application::read(&dir)?);
-        }
-        Ok(self.applications.get(&dir))
+        // twister's --prep-artifacts-for-testing makes the path relative to Zephyr.
+        let in_zephyr =
+            std::env::var_os("ZEPHYR_BASE").map(|base| Path::new(&base).join(built_from));
+        deepest.or_else(|| {
+            [built_from.to_owned()]
+                .into_iter()
+                .chain(in_zephyr)
+                .find(has_file)
+        })
+    }
+
+    fn application(&mut self, dir: PathBuf) -> Result<&Application, Failure> {
+        Ok(match self.applications.entry(dir) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let application = Application::read(place.key())?;
+                place.insert(application)
+            }
+        })
     }
 
     /// For a build of twister's, whose scenario is known. `test_path` is its place in the source tree.
-    pub fn settings_of(&mut self, image: &Image, test_path: &Path) -> Result<Settings, Failure> {
+    pub fn settings_of(
+        &mut self,
+        image: &Image,
+        test_path: &Path,
+        alt_config: &AltConfig,
+        twister_out: &Path,
+    ) -> Result<Settings, Failure> {
         let built_from = source_dir(image)?.unwrap_or(test_path.to_owned());
-        let settings = self
-            .application(&built_from)?
-            .and_then(|application| application.scenarios.get(&image.scenario));
-        settings.cloned().ok_or_else(|| {
+        let missing_in = |dir: &Path| {
             Failure::usage(format!(
                 "the settings of scenario {} are not in a testcase.yaml, sample.yaml or tests.yaml in {}\nhint: give the source tree with --source-root, or run a bundle, which holds them",
                 image.scenario,
-                built_from.display()
+                dir.display()
             ))
-        })
+        };
+        let own = (self.application_dir(&built_from)).ok_or_else(|| missing_in(&built_from))?;
+        let replaces_own = |dir: &PathBuf| {
+            let in_both = |name: &&str| own.join(name).is_file() && dir.join(name).is_file();
+            FILE_NAMES.iter().any(in_both)
+        };
+        let alternatives = alt_config.dirs_for(&own, twister_out, self.source_root)?;
+        let dir = alternatives.into_iter().find(replaces_own).unwrap_or(own);
+        let scenarios = &self.application(dir.clone())?.scenarios;
+        (scenarios.get(&image.scenario).cloned()).ok_or_else(|| missing_in(&dir))
     }
 
     /// For a build directory on its own, which may be west's. `named` are the values of `--scenario`.
@@ -144,14 +170,16 @@ impl<'a> Finder<'a> {
             return Ok(None);
         };
         if image.is_twisters() {
-            let settings = self.settings_of(image, &built_from)?;
+            let settings =
+                self.settings_of(image, &built_from, &AltConfig::default(), &image.path)?;
             image.set_settings(settings);
             return Ok(None);
         }
         let path = image.path.display();
-        let Some(application) = self.application(&built_from)? else {
+        let Some(dir) = self.application_dir(&built_from) else {
             return Ok((!built_from.exists()).then(|| format!("the sources of {path} are not at {}, so it runs with default settings; --source-root finds them", built_from.display())));
         };
+        let application = self.application(dir)?;
         let known = named
             .iter()
             .chain([&image.scenario])
@@ -161,30 +189,11 @@ impl<'a> Finder<'a> {
             image.set_settings(settings.clone());
             return Ok(None);
         }
-        let first = application
-            .scenarios
-            .values()
-            .next()
-            .unwrap_or(&application.common);
-        if application
-            .scenarios
-            .values()
-            .all(|settings| settings == first)
-        {
-            image.set_settings(first.clone());
-            return Ok(None);
-        }
-        let names = application
-            .scenarios
-            .keys()
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join(", ");
-        let note = format!(
-            "{path} runs with the common settings of its scenarios; --scenario says which it is: {names}"
-        );
-        image.set_settings(application.common.clone());
-        Ok(Some(note))
+        Ok(west_build::settle(
+            image,
+            &application.scenarios,
+            &application.common,
+        ))
     }
 }
 

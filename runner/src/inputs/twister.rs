@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::Choice;
+use super::alt_config::AltConfig;
 use super::build_log::errors_in;
 use super::scenarios::Finder;
-use crate::image::{Image, ImageError};
+use crate::image::{Image, ImageError, Settings, cmake_variable};
 use crate::record::{Failure, FailureKind, Status};
 
 /// twister.json also says how each build went.
@@ -28,7 +29,25 @@ const SIGNS_OF_A_BUILD: [&str; 5] = [
 
 #[derive(Deserialize)]
 struct List {
+    #[serde(default)]
+    environment: Environment,
     testsuites: Vec<Instance>,
+}
+
+#[derive(Default, Deserialize)]
+struct Environment {
+    #[serde(default)]
+    options: Options,
+}
+
+/// twister's command line.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Options {
+    #[serde(flatten)]
+    alt_config: AltConfig,
+    enable_asan: bool,
+    enable_lsan: bool,
 }
 
 #[derive(Deserialize)]
@@ -39,6 +58,7 @@ struct Instance {
     arch: Option<String>,
     path: Option<PathBuf>,
     toolchain: Option<String>,
+    run_id: Option<String>,
     status: Option<String>,
     reason: Option<String>,
 }
@@ -64,7 +84,7 @@ pub fn load(list: &Path, choice: &Choice, finder: &mut Finder) -> Result<Vec<Ima
         if !choice.includes(&instance.platform, &scenario.to_string_lossy()) {
             continue;
         }
-        let platform_dir = out.join(instance.platform.replace('/', "_"));
+        let platform_dir = instance.platform_dir(out);
         let builds = builds_by_platform
             .entry(&instance.platform)
             .or_insert_with(|| builds_under(&platform_dir));
@@ -78,7 +98,7 @@ pub fn load(list: &Path, choice: &Choice, finder: &mut Finder) -> Result<Vec<Ima
             .filter(|_| instance.build_problem().is_none())
             .map(|dir| Image::load(dir))
         {
-            None | Some(Err(ImageError::NoImage(_) | ImageError::Unreadable { .. })) => None,
+            None | Some(Err(ImageError::NoImage { .. } | ImageError::Unreadable { .. })) => None,
             Some(loaded) => Some(loaded?),
         };
         let mut image = loaded.unwrap_or_else(|| {
@@ -89,14 +109,79 @@ pub fn load(list: &Path, choice: &Choice, finder: &mut Finder) -> Result<Vec<Ima
             )
         });
         if image.foregone.is_none() {
-            image.set_settings(finder.settings_of(&image, &instance.test_path())?);
-        } else if let Some(arch) = &instance.arch {
-            image.config.set("ARCH", arch);
+            parsed.apply(instance, &mut image, out, finder)?;
+        } else {
+            if let Some(arch) = &instance.arch {
+                image.config.set("ARCH", arch);
+            }
+            // A failed build is reported even where its sources are gone.
+            if let Ok(settings) = parsed.settings_of(instance, &image, out, finder)
+                && settings.build == Some(false)
+            {
+                image.set_settings(settings);
+            }
         }
         image.place_in(out, &instance.platform);
         images.push(image);
     }
     Ok(images)
+}
+
+/// Gives a build directory what the twister-out around it says of it. False if there is none.
+pub fn adopt(image: &mut Image, finder: &mut Finder) -> Result<bool, Failure> {
+    let Some(build_dir) = &image.build_dir else {
+        return Ok(false);
+    };
+    // Some of twister's options remove run_id.txt, or never write it.
+    if !image.is_twisters() && cmake_variable(build_dir, "TC_RUNID")?.is_none() {
+        return Ok(false);
+    }
+    let dir = image.top_dir().canonicalize().unwrap_or_default();
+    let Some((out, list)) = dir.ancestors().find_map(|out| Some((out, list_in(out)?))) else {
+        return Ok(false);
+    };
+    let list: List = crate::json::read(&list)?;
+    let is_this_build = |instance: &&Instance| {
+        instance.name.file_name() == dir.file_name() && dir.starts_with(instance.platform_dir(out))
+    };
+    let alike = list.testsuites.iter().filter(is_this_build);
+    let Some(instance) = alike.max_by_key(|instance| instance.likeness(&dir)) else {
+        return Ok(false);
+    };
+    list.apply(instance, image, out, finder)?;
+    Ok(true)
+}
+
+impl List {
+    fn settings_of(
+        &self,
+        instance: &Instance,
+        image: &Image,
+        out: &Path,
+        finder: &mut Finder,
+    ) -> Result<Settings, Failure> {
+        let options = &self.environment.options;
+        let mut settings =
+            finder.settings_of(image, &instance.test_path(), &options.alt_config, out)?;
+        if options.enable_asan && !options.enable_lsan {
+            settings.ignore_leaks = Some(true);
+        }
+        Ok(settings)
+    }
+
+    fn apply(
+        &self,
+        instance: &Instance,
+        image: &mut Image,
+        out: &Path,
+        finder: &mut Finder,
+    ) -> Result<(), Failure> {
+        image.set_settings(self.settings_of(instance, image, out, finder)?);
+        if instance.run_id.is_some() {
+            image.run_id.clone_from(&instance.run_id);
+        }
+        Ok(())
+    }
 }
 
 /// The layout between the platform and the scenario has changed with twister's version and options,
@@ -125,6 +210,10 @@ fn builds_under(platform_dir: &Path) -> HashMap<OsString, Vec<PathBuf>> {
 }
 
 impl Instance {
+    fn platform_dir(&self, out: &Path) -> PathBuf {
+        out.join(self.platform.replace('/', "_"))
+    }
+
     fn test_path(&self) -> PathBuf {
         self.path.clone().unwrap_or(self.name.with_file_name(""))
     }

@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::bench::board::offers;
-use crate::image::Harness;
+use crate::image::{Harness, Image};
 use crate::plan::{Job, Venue};
 use crate::record::{Failure, FailureKind, Status};
 use crate::text::shell_line;
@@ -12,6 +12,26 @@ fn near_miss(harness: &str) -> Option<&'static str> {
     ["console", "ztest", "test", "pytest"]
         .into_iter()
         .find(|known| strsim::osa_distance(known, &harness.to_lowercase()) <= 1)
+}
+
+fn twister_hint(image: &Image) -> String {
+    let is_in_container = !image.selectors.is_empty();
+    let mut words = vec!["twister"];
+    if is_in_container && image.path.is_dir() {
+        words.extend([
+            "--test-only",
+            "-O",
+            image.path.to_str().unwrap_or("twister-out"),
+        ]);
+    }
+    words.extend(["-p", image.board()]);
+    // A build of west's is named after its directory, which is no scenario.
+    if is_in_container || image.is_twisters() {
+        words.extend(["-s", &image.scenario]);
+    } else {
+        words.extend(["-T", "APPLICATION"]);
+    }
+    format!("run it with `{}`", shell_line(words))
 }
 
 pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
@@ -37,6 +57,12 @@ pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
         }
         (None, true) => return skipped("not in quarantine".to_owned()),
         _ => {}
+    }
+    if settings.build == Some(false) {
+        return unsupported(
+            "ztest-runner does not run a scenario that borrows another's image".to_owned(),
+            twister_hint(image),
+        );
     }
     if let Some(status) = image
         .foregone
@@ -67,6 +93,9 @@ pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
         settings.fixtures().find(|fixture| !is_offered(fixture)),
     ) {
         _ if settings.is_build_only() => skipped("build only".to_owned()),
+        _ if job.venue == Venue::Qemu && settings.excludes_qemu() => {
+            skipped("build only, as `simulation_exclude` names qemu".to_owned())
+        }
         _ if settings.slow == Some(true) && !options.enable_slow => {
             skipped("slow; --enable-slow runs it".to_owned())
         }
@@ -81,22 +110,19 @@ pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
         (Harness::Manual(name), _) => skipped(format!(
             "build only, as the `{name}` harness needs a person or equipment"
         )),
-        (Harness::Unsupported(name), _) => {
-            let out = (!image.selectors.is_empty() && image.path.is_dir()).then(|| {
-                [
-                    "--test-only",
-                    "-O",
-                    image.path.to_str().unwrap_or("twister-out"),
-                ]
-            });
-            let words = ["twister"]
-                .into_iter()
-                .chain(out.into_iter().flatten())
-                .chain(["-p", image.board(), "-s", &image.scenario]);
-            unsupported(
-                format!("ztest-runner does not run the {name} harness"),
-                format!("run it with `{}`", shell_line(words)),
-            )
+        (Harness::Unsupported(name), _) => unsupported(
+            format!("ztest-runner does not run the {name} harness"),
+            twister_hint(image),
+        ),
+        _ if settings.sidecar.is_some() => unsupported(
+            "ztest-runner does not start a scenario's `sidecar`".to_owned(),
+            twister_hint(image),
+        ),
+        _ if !image.possible_scenarios.is_empty() && !settings.has_signature() => {
+            Some(Status::Failed(Failure::usage(format!(
+                "the scenarios of this application look for different output\nhint: --scenario says which one this build is: {}",
+                image.possible_scenarios.join(", ")
+            ))))
         }
         _ if job.venue == Venue::Nowhere => unsupported(
             format!("ztest-runner cannot run images for {}", image.board()),
@@ -106,6 +132,10 @@ pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
             "the image is built with CONFIG_ZTEST_SHELL, so it runs nothing by itself".to_owned(),
             "build it with CONFIG_ZTEST_SHELL=n".to_owned(),
         ),
-        _ => None,
+        // Bad patterns are reported before a board is flashed.
+        _ => image
+            .expectations(&options.judging)
+            .err()
+            .map(Status::Failed),
     }
 }

@@ -10,6 +10,7 @@ use super::rounds::{Rounds, is_worth_retrying};
 use super::slots::Slots;
 use super::stop::Reason;
 use super::tap::Tap;
+use super::venue::{NamedBoards, venue_of};
 use super::{Context, admission, board, emulator, program};
 use crate::bench::board::Board;
 use crate::catalog::Catalog;
@@ -17,7 +18,6 @@ use crate::debug::Selector;
 use crate::image::Image;
 use crate::plan::{Job, Venue};
 use crate::record::{CaseResult, Failure, ImageResult, Status, WHOLE_RUN};
-use crate::target::native::host::{self, HostError};
 use crate::target::native::{arguments, list_cases};
 use crate::target::qemu::Launch;
 
@@ -26,22 +26,9 @@ use crate::target::qemu::Launch;
 pub async fn whole_job(
     mut image: Image,
     list_with: Option<&[OsString]>,
-    names_a_board: bool,
+    named_boards: NamedBoards<'_>,
 ) -> Job {
-    let is_foreign = matches!(
-        host::check(&image),
-        Err(HostError::OtherArchitecture { .. })
-    );
-    // Alone and with a board named, an image for QEMU's model of a chip is meant for that chip.
-    let is_sent_to_board = is_foreign && names_a_board && image.selectors.is_empty();
-    let venue = match image.config.has("QEMU_TARGET") && image.build_dir.is_some() {
-        true if !is_sent_to_board => Venue::Qemu,
-        _ if is_sent_to_board || image.is_for_board() && (is_foreign || image.elf.is_none()) => {
-            Venue::Board
-        }
-        _ if is_foreign && image.build_dir.is_some() => Venue::Nowhere,
-        _ => Venue::Host,
-    };
+    let venue = venue_of(&image, named_boards);
     let mut can_select = if venue == Venue::Host {
         arguments::can_select(&image)
     } else {

@@ -5,6 +5,7 @@ mod board;
 mod coverage;
 mod emulator;
 mod job;
+mod order;
 mod program;
 mod quota;
 mod resume;
@@ -13,6 +14,7 @@ mod slots;
 mod starts;
 mod stop;
 mod tap;
+mod venue;
 mod watch;
 
 use std::ffi::OsString;
@@ -30,6 +32,7 @@ use self::quota::Quota;
 use self::slots::Slots;
 pub use self::stop::Stop;
 use self::tap::Tap;
+pub use self::venue::NamedBoards;
 use self::watch::{Deadline, watch};
 use crate::bench::Bench;
 use crate::debug::explain;
@@ -53,6 +56,8 @@ pub struct Options {
     /// When everything has to be over, as under Bazel.
     pub hard_deadline: Option<Instant>,
     pub jobs: usize,
+    /// Timings or a plan have put the jobs in order, so their lengths need not be guessed.
+    pub keeps_order: bool,
     pub fail_fast: bool,
     pub retries: u32,
     pub repeat: u32,
@@ -202,9 +207,13 @@ fn as_one_case(name: &str, cases: Vec<CaseResult>) -> CaseResult {
     }
 }
 
-/// Starts them in their order, and gives the results by board and scenario.
+/// Starts the longest first, and gives the results by board and scenario.
 pub async fn run_jobs(jobs: Vec<Job>, context: Context) -> Vec<ImageResult> {
     context.terminal.expect_images(jobs.len());
+    let mut jobs: Vec<_> = jobs.into_iter().enumerate().collect();
+    if context.options.jobs > 1 && !context.options.keeps_order {
+        order::longest_first(&mut jobs);
+    }
     let shared = Rc::new((context, Slots::default()));
     let start = |(index, job)| {
         let shared = shared.clone();
@@ -212,7 +221,7 @@ pub async fn run_jobs(jobs: Vec<Job>, context: Context) -> Vec<ImageResult> {
             async move { run_job(index + 1, &job, &shared.0, &shared.1).await },
         )
     };
-    let running: Vec<_> = jobs.into_iter().enumerate().map(start).collect();
+    let running: Vec<_> = jobs.into_iter().map(start).collect();
     let mut results: Vec<ImageResult> = Vec::new();
     for job in running {
         results.push(

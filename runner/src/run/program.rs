@@ -18,7 +18,7 @@ use crate::image::Image;
 use crate::judge::{Expectations, Verdict};
 use crate::plan::Job;
 use crate::record::{CaseResult, Failure, FailureKind};
-use crate::target::native::{Program, arguments, host};
+use crate::target::native::{Program, arguments, command_for, host};
 
 /// The arguments that a person has to repeat to get the same run.
 pub fn user_arguments(image: &Image, options: &Options) -> Vec<OsString> {
@@ -140,10 +140,9 @@ async fn find_crash(
     else {
         return;
     };
-    let Ok(program) = std::path::absolute(&image.file) else {
+    let Ok(mut command) = command_for(image) else {
         return;
     };
-    let mut command = std::process::Command::new(program);
     command.args(
         arguments
             .iter()

@@ -9,6 +9,7 @@ mod flakiness;
 mod limits;
 mod manual;
 mod native;
+mod order;
 mod places;
 mod privacy;
 mod qemu;
@@ -21,7 +22,10 @@ mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 mod terminal;
+mod twister_options;
 mod twister_out;
+mod venues;
+mod west_builds;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

@@ -306,3 +306,56 @@ fn simulated_flash_is_a_new_file_for_each_start() {
         .unwrap();
     assert!(path.ends_with("/flash.bin") && !std::path::Path::new(path).parent().unwrap().exists());
 }
+
+#[test]
+fn a_renamed_image_is_found_and_an_old_one_of_the_usual_name_is_not() {
+    for (board, extension) in [("native_sim", "exe"), ("qemu_cortex_m0", "elf")] {
+        let renamed = recorded("all-pass")
+            .board(board)
+            .define("CONFIG_KERNEL_BIN_NAME=\"pump\"");
+        let dir = tempfile::tempdir().unwrap();
+        let build = dir.path().join("build");
+        crate::copy(&renamed.build(), &build);
+        let old = format!("zephyr/zephyr.{extension}");
+        crate::copy(
+            &recorded("same-names").board(board).build().join(&old),
+            &build.join(&old),
+        );
+        for path in [
+            build.clone(),
+            build.join(format!("zephyr/pump.{extension}")),
+        ] {
+            let outcome = run(path).finish();
+            assert!(
+                outcome.is(0, ALL_PASS).entries[0]
+                    .class
+                    .ends_with(".build.crc")
+            );
+        }
+    }
+}
+
+#[test]
+fn undefined_behaviour_fails_its_case_with_a_stack_trace() {
+    let code = "ZTEST_SUITE(s, NULL, NULL, NULL, NULL, NULL); static volatile int big = 2147483647;
+        ZTEST(s, test_a) {} ZTEST(s, test_b) { big = big + 1; } ZTEST(s, test_c) {}";
+    let firmware = Firmware::from_code("overflow", code).define("CONFIG_UBSAN=y");
+    let on_a_pty = firmware
+        .clone()
+        .define("CONFIG_SERIAL=y")
+        .define("CONFIG_UART_NATIVE_POSIX=y");
+    for firmware in [firmware, on_a_pty] {
+        let outcome = run(firmware.build())
+            .env("UBSAN_OPTIONS", "log_path=elsewhere")
+            .args("--verbose")
+            .finish();
+        outcome.says("signed integer overflow").says("#0 0x");
+        let failed: Vec<_> = outcome
+            .entries
+            .iter()
+            .filter(|entry| entry.has_failed())
+            .map(|entry| &entry.name)
+            .collect();
+        assert_eq!(failed, ["test_b"], "{}", outcome.said);
+    }
+}

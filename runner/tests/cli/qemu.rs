@@ -149,3 +149,54 @@ fn a_lockup_is_the_firmwares_fault() {
     .is(1, "test_a=crash, test_b=pass")
     .says("qemu: fatal: Lockup");
 }
+
+/// A multiboot kernel in `.locore` that prints a text from the rest of the image, laid out as qemu_x86_64's.
+const X86_64_KERNEL: &str = r#"
+    .section .locore, "ax"
+    .code32
+    .long 0x1badb002, 0, -0x1badb002
+    .globl _start
+    _start: mov $text, %esi; mov $(end - text), %ecx; mov $0x3f8, %dx; rep outsb
+    1: hlt; jmp 1b
+    .data
+    text: .ascii "*** Booting Zephyr OS ***\nPROJECT EXECUTION SUCCESSFUL\n"
+    end:
+"#;
+
+#[test]
+fn the_files_that_only_ninja_run_makes_are_made_from_the_image_as_it_is_now() {
+    let dir = TempDir::new().unwrap();
+    let zephyr = dir.path().join("build, moved/zephyr");
+    fs::create_dir_all(&zephyr).unwrap();
+    let files = [
+        ("kernel.s", X86_64_KERNEL),
+        (
+            "kernel.ld",
+            "ENTRY(_start) PHDRS { low PT_LOAD; high PT_LOAD; } SECTIONS { .locore 0x1000 : { *(.locore) } :low .data 0x100000 : { *(.data) } :high }",
+        ),
+        (
+            ".config",
+            "CONFIG_BOARD=\"qemu_x86_64\"\nCONFIG_ARCH=\"x86\"\nCONFIG_QEMU_TARGET=y\n",
+        ),
+        ("zephyr-qemu-main.elf", "left by an earlier build"),
+        (
+            "../build.ninja",
+            "build zephyr/CMakeFiles/run_qemu: CUSTOM_COMMAND\n  COMMAND = cd /b && qemu-system-x86_64 -machine q35 -nographic -net none \
+             -chardev stdio,id=con,mux=on -serial chardev:con -mon chardev=con -device loader,file=/b/zephyr/zephyr-qemu-main.elf \
+             -drive file=/b/zephyr/nvme_disk.img,if=none,id=nvm1 -device nvme,serial=deadbeef,drive=nvm1 -kernel /b/zephyr/zephyr-qemu-locore.elf\n",
+        ),
+    ];
+    for (name, text) in files {
+        fs::write(zephyr.join(name), text).unwrap();
+    }
+    let link = "-nostdlib -static -Wl,--build-id=none -T kernel.ld kernel.s -o zephyr.elf";
+    let gcc = std::process::Command::new("gcc")
+        .args(link.split(' '))
+        .current_dir(&zephyr)
+        .status();
+    assert!(gcc.unwrap().success());
+    run(zephyr.parent().unwrap())
+        .finish()
+        .is(0, "build, moved=pass");
+    assert!(!zephyr.join("zephyr-qemu-locore.elf").exists());
+}

@@ -39,7 +39,7 @@ impl TwisterOut {
     }
 
     /// Returns the build directory, not yet made.
-    fn list(&mut self, scenario: &str, platform: &str, status: &str, reason: &str) -> PathBuf {
+    pub fn list(&mut self, scenario: &str, platform: &str, status: &str, reason: &str) -> PathBuf {
         let (name, toolchain) = if self.is_recent {
             (scenario.to_owned(), "host_gnu")
         } else {
@@ -82,13 +82,20 @@ impl TwisterOut {
         .unwrap();
     }
 
-    fn run(&self) -> Runner {
+    pub fn edit_list(&self, edit: impl FnOnce(&mut Value)) {
+        let path = self.path().join("twister.json");
+        let mut list = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        edit(&mut list);
+        fs::write(path, list.to_string()).unwrap();
+    }
+
+    pub fn run(&self) -> Runner {
         run(self.path())
     }
 }
 
 /// One scenario, `app.it`, with `settings`.
-fn single(settings: &str, platform: &str, firmware: Firmware) -> TwisterOut {
+pub fn single(settings: &str, platform: &str, firmware: Firmware) -> TwisterOut {
     let mut out = TwisterOut::new(&format!("tests:\n  app.it: {{{settings}}}\n"));
     out.add("app.it", platform, firmware);
     out

@@ -14,7 +14,7 @@ target_sources(stand_in PRIVATE
   "${BOARD_DIR}/simulated_time.c")
 
 add_host_image(zephyr_final)
-set_target_properties(zephyr_final PROPERTIES OUTPUT_NAME zephyr SUFFIX .exe)
+set_target_properties(zephyr_final PROPERTIES OUTPUT_NAME ${KERNEL_NAME} SUFFIX .exe)
 
 # The simulator has to start before the application's main().
 target_link_options(zephyr_final PRIVATE LINKER:--wrap=main)

@@ -13,12 +13,12 @@ target_sources_ifdef(CONFIG_RTT_CONSOLE stand_in PRIVATE "${BOARD_DIR}/rtt.c")
 target_sources_ifdef(CONFIG_UART_CONSOLE stand_in PRIVATE "${BOARD_DIR}/uart.c")
 
 add_image(zephyr_final "${BOARD_DIR}/nrf51.ld")
-set_target_properties(zephyr_final PROPERTIES OUTPUT_NAME zephyr SUFFIX .elf)
+set_target_properties(zephyr_final PROPERTIES OUTPUT_NAME ${KERNEL_NAME} SUFFIX .elf)
 
 add_custom_command(TARGET zephyr_final POST_BUILD
-  COMMAND "${CMAKE_OBJCOPY}" -O ihex zephyr.elf zephyr.hex
-  COMMAND "${CMAKE_OBJCOPY}" -O binary --gap-fill 0xff zephyr.elf zephyr.bin
-  BYPRODUCTS zephyr.hex zephyr.bin
+  COMMAND "${CMAKE_OBJCOPY}" -O ihex ${KERNEL_NAME}.elf ${KERNEL_NAME}.hex
+  COMMAND "${CMAKE_OBJCOPY}" -O binary --gap-fill 0xff ${KERNEL_NAME}.elf ${KERNEL_NAME}.bin
+  BYPRODUCTS ${KERNEL_NAME}.hex ${KERNEL_NAME}.bin
   VERBATIM)
 
 if(CONFIG_QEMU_TARGET)

@@ -12,6 +12,7 @@ use crate::plan::file::Source;
 use crate::plan::{self, PlanFile, Request};
 use crate::record::Failure;
 use crate::report::terminal::Terminal;
+use crate::run::NamedBoards;
 use crate::text::shell_line;
 
 /// These change nothing in what the plan runs.
@@ -25,7 +26,11 @@ struct Targets {
 impl PlanArgs {
     fn circumstances(&self) -> Circumstances<'_> {
         Circumstances {
-            names_a_board: !self.splitting.bench.is_empty(),
+            named_boards: if self.splitting.bench.is_empty() {
+                NamedBoards::None
+            } else {
+                NamedBoards::Required
+            },
             ..Circumstances::default()
         }
     }

@@ -6,7 +6,7 @@ mod owed;
 mod rerun;
 
 pub use self::args::RunArgs;
-use self::options::{options, refuse_own_selection};
+use self::options::{named_boards, options, refuse_own_selection};
 use super::bazel::Bazel;
 use super::following;
 use super::results::{Results, report_on};
@@ -77,7 +77,7 @@ async fn run_chosen(
         bazel: Some(bazel),
         failed_before,
         program_arguments: Some(&args.program_arguments),
-        names_a_board: context.bench.settings.names_a_board(),
+        named_boards: named_boards(&context.bench.settings, bazel),
     };
     let (plan, _unpacked) = tokio::select! {
         biased;

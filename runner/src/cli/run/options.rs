@@ -6,11 +6,13 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{RunArgs, rerun};
+use crate::bench::Settings;
 use crate::cli::bazel::Bazel;
+use crate::cli::typed;
 use crate::judge::Expectations;
 use crate::plan::Quarantine;
 use crate::record::Failure;
-use crate::run::Options;
+use crate::run::{NamedBoards, Options};
 
 pub fn options(args: &RunArgs, bazel: &Bazel, so_far: Options) -> Result<Options, Failure> {
     let time_allowed = Bazel::time_allowed()?;
@@ -24,6 +26,8 @@ pub fn options(args: &RunArgs, bazel: &Bazel, so_far: Options) -> Result<Options
         timeout_multiplier: args.timeout_multiplier,
         case_timeout: args.case_timeout,
         hard_deadline: time_allowed.map(|allowed| Instant::now() + allowed),
+        keeps_order: args.selection.following.plan.is_some()
+            || !args.selection.choosing.timings.is_empty(),
         fail_fast: args.fail_fast || bazel.fail_fast,
         retries: args.flakiness.retries,
         repeat: args.flakiness.repeat,
@@ -38,6 +42,27 @@ pub fn options(args: &RunArgs, bazel: &Bazel, so_far: Options) -> Result<Options
         rerun: Some(rerun::command(bazel)),
         ..so_far
     })
+}
+
+pub fn named_boards<'a>(settings: &'a Settings, bazel: &Bazel) -> NamedBoards<'a> {
+    if bazel.is_on_board == Some(true) {
+        return NamedBoards::Required;
+    }
+    if !settings.names_a_board() {
+        return NamedBoards::None;
+    }
+    let without_map = Settings {
+        map: None,
+        ..settings.clone()
+    };
+    let is_typed =
+        without_map.names_a_board() || !typed::options(|id| id == "hardware_map").is_empty();
+    // A `_sim` target stays on its simulator, whatever --test_arg gives to all targets.
+    if is_typed && bazel.is_on_board.is_none() {
+        NamedBoards::ByOptions(settings)
+    } else {
+        NamedBoards::InEnvironment
+    }
 }
 
 /// The judge has to know which cases were asked for.

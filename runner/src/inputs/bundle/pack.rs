@@ -100,7 +100,6 @@ fn files_of(image: &Image) -> Result<BTreeMap<PathBuf, Content>, Failure> {
     for path in [
         absolute(&image.file),
         build_dir.join("zephyr/.config"),
-        top.join("run_id.txt"),
         top.join("domains.yaml"),
     ] {
         add(&path, last_name(&path));
@@ -144,6 +143,9 @@ fn files_of(image: &Image) -> Result<BTreeMap<PathBuf, Content>, Failure> {
                 );
             }
         }
+    }
+    if let Some(run_id) = &image.run_id {
+        files.insert("run_id.txt".into(), Content::Text(run_id.clone()));
     }
     let inside = build_dir.strip_prefix(&top).unwrap_or(Path::new(""));
     files.extend(

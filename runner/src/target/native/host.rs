@@ -22,7 +22,13 @@ pub enum HostError {
         "{path} needs the loader {loader}, which this machine lacks\nhint: for 32-bit programs install libc6-i386 (Debian, Ubuntu) or glibc.i686 (Fedora); or build for native_sim/native/64"
     )]
     NoLoader { path: PathBuf, loader: PathBuf },
-    #[error("{0} is an object file, not a program\nhint: give zephyr.exe or the build directory")]
+    #[error(
+        "{0} is firmware, not a program for this machine\nhint: to flash it to a board, give its build directory, or name the board with --hardware-map, --probe or --chip"
+    )]
+    Firmware(PathBuf),
+    #[error(
+        "{0} is an object file, not a program\nhint: give zephyr.exe or the build directory; twister's --prep-artifacts-for-testing deletes zephyr.exe"
+    )]
     NotLinked(PathBuf),
     #[error(
         "{0} may not be executed\nhint: run `chmod +x` on it; archives and CI artifacts often lose that bit"
@@ -39,21 +45,33 @@ impl From<HostError> for Failure {
     }
 }
 
+fn is_this_machines(architecture: Architecture) -> bool {
+    matches!(
+        (ARCH, architecture),
+        ("x86_64", Architecture::X86_64)
+            | ("x86_64" | "x86", Architecture::I386)
+            | ("aarch64", Architecture::Aarch64)
+            | ("riscv64", Architecture::Riscv64)
+    )
+}
+
+/// Firmware may be built for this machine's own architecture.
+pub fn is_firmware(image: &Image) -> bool {
+    (image.elf.as_ref())
+        .is_some_and(|elf| image.config.is_bare_metal() || !is_this_machines(elf.architecture))
+}
+
 pub fn check(image: &Image) -> Result<(), HostError> {
     let path = image.file.clone();
     if let Some(elf) = &image.elf {
-        let is_ours = matches!(
-            (ARCH, elf.architecture),
-            ("x86_64", Architecture::X86_64)
-                | ("x86_64" | "x86", Architecture::I386)
-                | ("aarch64", Architecture::Aarch64)
-                | ("riscv64", Architecture::Riscv64)
-        );
-        if !is_ours {
+        if !is_this_machines(elf.architecture) {
             return Err(HostError::OtherArchitecture {
                 path,
                 architecture: elf.architecture,
             });
+        }
+        if image.config.is_bare_metal() {
+            return Err(HostError::Firmware(path));
         }
         if !elf.is_executable {
             return Err(HostError::NotLinked(path));

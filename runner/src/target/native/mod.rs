@@ -1,6 +1,7 @@
 //! Runs an image as a program on this machine: native_sim, unit_testing, or a wrapper script.
 
 pub mod arguments;
+mod environment;
 pub mod host;
 mod listing;
 mod uarts;
@@ -14,6 +15,7 @@ use std::time::Duration;
 use tokio::process::Command;
 use tokio::time::{Instant, sleep_until};
 
+pub use self::environment::command_for;
 pub use self::listing::list_cases;
 use self::uarts::Uarts;
 use super::{Console, Output};
@@ -57,7 +59,7 @@ impl Program {
             } else {
                 io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))?
             };
-        let mut command = Command::new(std::path::absolute(&image.file)?);
+        let mut command = Command::from(command_for(image)?);
         command
             .args(arguments)
             .stdin(Stdio::null())
@@ -106,6 +108,13 @@ impl Program {
                     Some(0) => self.output = None,
                     Some(count) => {
                         self.uarts.watch_stdout(&self.buffer[..count]);
+                        if self.uarts.is_listening() {
+                            // A sanitizer's report must follow the `START` line that the UART holds.
+                            let report = self.buffer[..count].to_vec();
+                            self.from_uart = self.uarts.read_now(&mut self.buffer, false);
+                            self.from_uart.extend(report);
+                            return Ok(Output::Bytes(&self.from_uart));
+                        }
                         return Ok(Output::Bytes(&self.buffer[..count]));
                     }
                     None => {}

@@ -54,6 +54,10 @@ impl Uarts {
         }
     }
 
+    pub fn is_listening(&self) -> bool {
+        !self.candidates.is_empty()
+    }
+
     pub async fn readable(&self) {
         match self.candidates.as_slice() {
             [] => pending().await,

@@ -9,7 +9,7 @@ use crate::text::shell_line;
 const NINJA_TARGET: &str = "CMakeFiles/run_qemu";
 const PROGRAM: &str = "qemu-system-";
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
     pub program: PathBuf,
     /// As built, except that the build's own files are named where they are now.
@@ -38,11 +38,12 @@ impl Launch {
             .clone()
             .find_map(|step| step.strip_prefix(&["cd".to_owned()])?.first().cloned())
             .or_else(|| {
-                let image = words.iter().find_map(|word| {
-                    word.rsplit(['=', ','])
-                        .next()?
-                        .rsplit_once("/zephyr/zephyr")
-                });
+                let paths = words
+                    .iter()
+                    .filter_map(|word| word.rsplit(['=', ',']).next());
+                let image = paths
+                    .filter_map(|path| path.rsplit_once("/zephyr/"))
+                    .rfind(|(_, name)| !name.contains('/'));
                 image.map(|(dir, _)| dir.to_owned())
             });
         let (program, arguments) = steps
@@ -97,6 +98,19 @@ impl Launch {
             .map(PathBuf::from)
             .filter(|file| file.starts_with(&self.dir))
             .collect()
+    }
+
+    /// Has QEMU load `new` in place of `old`.
+    pub fn replace_file(&mut self, old: &Path, new: &Path) {
+        let (old, new) = (old.to_string_lossy(), new.to_string_lossy());
+        let as_option = |path: &str| format!("file={}", path.replace(',', ",,"));
+        for argument in &mut self.arguments {
+            *argument = if *argument == old {
+                new.to_string()
+            } else {
+                argument.replace(&as_option(&old), &as_option(&new))
+            };
+        }
     }
 
     /// A build.ninja that holds nothing else.

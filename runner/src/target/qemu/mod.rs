@@ -2,6 +2,7 @@
 
 mod find;
 mod launch;
+mod run_files;
 mod stub;
 
 use std::io;
@@ -49,10 +50,10 @@ impl Qemu {
             "{} is not installed\nhint: install QEMU, or give its directory with --tool-dir",
             name.display()
         )))?;
-        if let Some(missing) = launch.files_in_build().iter().find(|file| !file.exists()) {
-            let hint = "hint: some boards make that file only for `ninja run`; `ninja qemu_kernel_target` makes it too";
+        let is_missing = |file: &&PathBuf| !file.exists() && !run_files::is_run_file(file);
+        if let Some(missing) = launch.files_in_build().iter().find(is_missing) {
             return Err(Failure::usage(format!(
-                "{} is missing, and QEMU has to load it\n{hint}",
+                "{} is missing, and QEMU has to load it\nhint: copy it here with the rest of the build; if the build lacks it too, `west build -t run` may make it",
                 missing.display()
             )));
         }
@@ -66,8 +67,16 @@ impl Qemu {
         launch: &Launch,
         selector: Option<Selector>,
     ) -> io::Result<Self> {
-        let arguments = launch.arguments_for_us();
         let stub = Stub::new(image, selector)?;
+        let mut launch = launch.clone();
+        for file in launch.files_in_build() {
+            if run_files::is_run_file(&file) {
+                let fresh = stub.dir().join(file.file_name().unwrap_or_default());
+                run_files::make(&fresh, &image.file)?;
+                launch.replace_file(&file, &fresh);
+            }
+        }
+        let arguments = launch.arguments_for_us();
         let (ours, theirs) = io::pipe()?;
         let mut command = Command::new(program);
         command

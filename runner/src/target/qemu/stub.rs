@@ -4,7 +4,7 @@ use std::future::pending;
 use std::io::{self, Write};
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -46,6 +46,11 @@ impl Stub {
             stub.connect(selector)?;
         }
         Ok(stub)
+    }
+
+    /// A private directory that lasts as long as this start of QEMU.
+    pub fn dir(&self) -> &Path {
+        self.dir.path()
     }
 
     pub fn descriptor(&self) -> RawFd {
