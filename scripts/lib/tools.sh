@@ -67,6 +67,7 @@ is_present() {
     libnewlib-arm-none-eabi) [[ $(arm-none-eabi-gcc -print-file-name=libc.a 2>/dev/null) == /* ]] ;;
     libxml2-utils) have xmllint ;;
     ninja-build) have ninja ;;
+    qemu-system-x86) have qemu-system-x86_64 ;;
     time) type -P time >/dev/null ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     *) have "$1" ;;
