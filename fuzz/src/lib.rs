@@ -4,7 +4,7 @@
 
 #[path = "../../runner/src/catalog.rs"]
 pub mod catalog;
-#[path = "../../runner/src/debug/dump.rs"]
+#[path = "../../runner/src/judge/dump.rs"]
 pub mod fault_dump;
 #[path = "../../runner/src/file.rs"]
 pub mod file;
@@ -33,8 +33,6 @@ pub mod plan {
     mod wildcard;
     pub use wildcard::Wildcard;
 }
-
-type Stack = Vec<Option<u64>>;
 
 /// A size for chunks that the fuzzer can steer, while real samples stay valid inputs.
 pub fn chunk_size(input: &[u8]) -> usize {

@@ -154,6 +154,19 @@ pub struct Failure {
     pub message: String,
     /// Further causes and the next step.
     pub detail: String,
+    /// From a crash's fault dump. They become source lines before the failure is stored.
+    #[serde(skip)]
+    pub addresses: Option<Box<FaultAddresses>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FaultAddresses {
+    /// The instruction that faulted.
+    pub pc: u64,
+    /// The link register. It names the caller only if the function has made no call of its own.
+    pub link: Option<u64>,
+    /// The return addresses of the dump's call trace, the innermost first.
+    pub callers: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -212,6 +225,7 @@ impl Failure {
             kind,
             message: message.to_owned(),
             detail: detail.to_owned(),
+            addresses: None,
         }
     }
 

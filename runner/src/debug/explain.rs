@@ -1,10 +1,11 @@
 //! Adds to a crash or a timeout the place where it happened.
 
+use super::Stack;
 use super::symbols::{Place, Symbols};
-use super::{Stack, dump};
+use super::unwind::MAX_FRAMES;
 use crate::catalog::parent_name;
 use crate::image::Image;
-use crate::record::{CaseResult, Failure, FailureKind, Status};
+use crate::record::{CaseResult, Failure, FailureKind, FaultAddresses, Status};
 
 const SHOWN_FRAMES: usize = 8;
 const IDLE_FUNCTIONS: [&str; 5] = [
@@ -29,84 +30,105 @@ pub fn has_timed_out(cases: &[CaseResult]) -> bool {
         .any(|failure| failure.kind == FailureKind::Timeout)
 }
 
+/// How much of the kernel's or a library's stack a message shows.
+#[derive(Clone, Copy, PartialEq)]
+enum Callee {
+    /// The function that crashed, with its line.
+    Innermost,
+    /// The function that the user's code called, such as `k_sem_take`.
+    Outermost,
+}
+
 /// The line of the user's own code that was running, and what it had called.
-fn summary(places: &[Option<Place>]) -> Option<String> {
+fn summary(places: &[Option<Place>], callee: Callee) -> Option<String> {
     let own = places
         .iter()
         .position(|place| place.as_ref().is_some_and(|place| place.is_application));
     let index = own.or(places.iter().position(Option::is_some))?;
     let place = places[index].as_ref()?;
-    Some(match index.checked_sub(1).map(|callee| &places[callee]) {
-        None => format!("in {place}"),
-        Some(Some(callee)) => format!("in {}(), called from {place}", callee.function),
-        Some(None) => format!("in a call from {place}"),
+    Some(match (&places[..index], callee) {
+        ([], _) => format!("in {place}"),
+        ([Some(innermost), ..], Callee::Innermost) => {
+            format!("in {innermost}, called from {place}")
+        }
+        ([.., Some(called)], _) => format!("in {}(), called from {place}", called.function),
+        ([.., None], _) => format!("in a call from {place}"),
     })
 }
 
-fn add_place(failure: &mut Failure, joiner: &str, places: &[Option<Place>]) {
-    let Some(summary) = summary(places) else {
+fn add_place(failure: &mut Failure, joiner: &str, places: &[Option<Place>], callee: Callee) {
+    let Some(summary) = summary(places, callee) else {
         return;
     };
-    // A note on settings, in parentheses, stays last.
-    let end = failure
-        .message
-        .find(" (the firmware went on")
-        .unwrap_or(failure.message.len());
-    failure
-        .message
-        .insert_str(end, &format!("{joiner} {summary}"));
-    // What calls the test is ztest, which tells nobody anything.
-    let known: Vec<_> = places
-        .iter()
-        .flatten()
-        .filter(|place| !place.function.ends_with("_wrapper"))
-        .collect();
-    let shown = &known[..known
-        .iter()
-        .rposition(|place| place.is_application)
-        .map_or(known.len(), |last| last + 1)];
+    failure.message += &format!("{joiner} {summary}");
+    // The frames above the user's last one are ztest's, which tell nobody anything.
+    let mut shown: Vec<_> = places.iter().flatten().collect();
+    if let Some(last) = shown.iter().rposition(|place| place.is_application) {
+        shown.truncate(last + 1);
+    }
+    shown.dedup_by(|outer, inner| outer.function == inner.function);
     if shown.len() > 1 {
-        let lines = shown[shown.len().saturating_sub(SHOWN_FRAMES)..]
+        let mut lines: Vec<_> = shown[shown.len().saturating_sub(SHOWN_FRAMES)..]
             .iter()
-            .map(|place| format!("  in {place}"));
-        *failure = lines.fold(failure.clone(), Failure::with_detail);
+            .map(|place| format!("  in {place}"))
+            .collect();
+        lines.extend(failure.detail.lines().map(str::to_owned));
+        failure.detail = lines.join("\n");
     }
 }
 
-/// Decodes the fault dumps in the output of crashed cases.
+/// Turns the addresses of each crashed case's fault dump into source lines.
 pub fn fault_dumps(cases: &mut [CaseResult], image: &Image) {
-    for case in cases.iter_mut().filter(|case| case.failure().is_some()) {
-        let Some(stack) = dump::stack_in(&case.output) else {
-            continue;
-        };
-        // A failed __ASSERT has named a better place than that of its panic.
-        let Some(failure) =
-            failure_of(case, FailureKind::Crash).filter(|failure| !failure.message.contains(" @ "))
-        else {
-            continue;
-        };
-        Symbols::with(image, |symbols| {
-            let mut places = symbols.places(&stack[..1]);
-            if !places.iter().flatten().any(|place| place.is_application) {
-                places = symbols.places(&stack);
-            }
-            add_place(failure, ",", &places);
-        });
+    for case in cases {
+        if let Some(failure) = failure_of(case, FailureKind::Crash)
+            && let Some(addresses) = failure.addresses.take()
+        {
+            Symbols::with(image, |symbols| {
+                let places = places_of(&addresses, symbols);
+                add_place(failure, ",", &places, Callee::Innermost);
+            });
+        }
     }
 }
 
-pub fn crash(case: &mut CaseResult, stack: &Stack, image: &Image) {
-    if let Some(failure) = failure_of(case, FailureKind::Crash) {
-        Symbols::with(image, |symbols| {
-            add_place(failure, ",", &symbols.places(stack))
-        });
+fn places_of(addresses: &FaultAddresses, symbols: &Symbols) -> Vec<Option<Place>> {
+    let at_pc = symbols.places(&[Some(addresses.pc)]);
+    let mut callers = addresses.callers.clone();
+    // A call trace misses the caller of a bad pointer, and of a function without a frame.
+    let needs_link = if callers.is_empty() {
+        !at_pc.iter().flatten().any(|place| place.is_application)
+    } else {
+        at_pc == [None] && callers.first() != addresses.link.as_ref()
+    };
+    if needs_link {
+        callers.splice(..0, addresses.link);
     }
+    // A return address may already belong to the next line.
+    let calls: Stack = callers.iter().map(|at| at.checked_sub(1)).collect();
+    [at_pc, symbols.places(&calls)].concat()
+}
+
+/// Adds the place at which a native program got its fatal signal.
+pub fn crash(case: &mut CaseResult, stack: &Stack, image: &Image) {
+    let Some(failure) = failure_of(case, FailureKind::Crash) else {
+        return;
+    };
+    // No test has so many frames unless it recurses without end.
+    if stack.len() >= MAX_FRAMES {
+        failure.message += ", most likely from a stack overflow";
+    }
+    Symbols::with(image, |symbols| {
+        add_place(failure, ",", &symbols.places(stack), Callee::Innermost)
+    });
 }
 
 /// `stacks` has one stack for each thread that could be seen.
 pub fn hang(cases: &mut [CaseResult], stacks: &[Stack], image: &Image) {
     let threads = Symbols::with(image, |symbols| {
-        Vec::from_iter(stacks.iter().map(|stack| symbols.places(stack)))
+        stacks
+            .iter()
+            .map(|stack| symbols.places(stack))
+            .collect::<Vec<_>>()
     })
     .unwrap_or_default();
     for case in cases {
@@ -136,7 +158,7 @@ pub fn hang(cases: &mut [CaseResult], stacks: &[Stack], image: &Image) {
         {
             failure.message += "; every thread is waiting";
         } else {
-            add_place(failure, "; it was", places);
+            add_place(failure, "; it was", places, Callee::Outermost);
         }
     }
 }

@@ -1,6 +1,5 @@
 //! What a debugger can do for a test: choose its cases, and say where it crashed or hangs.
 
-mod dump;
 pub mod dwarf;
 pub mod explain;
 pub mod gdb;

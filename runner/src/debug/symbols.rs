@@ -40,6 +40,15 @@ impl fmt::Display for Place {
     }
 }
 
+/// Leaves out a C++ function's parameters, and names ztest's wrapper of a case after the case.
+fn plain_name(function: &str) -> &str {
+    let name = function.split('(').next().unwrap_or(function);
+    let case = name
+        .strip_prefix('_')
+        .and_then(|name| name.strip_suffix("_wrapper"));
+    case.unwrap_or(name)
+}
+
 impl Symbols<'_, '_> {
     /// None for an image without readable debug information.
     pub fn with<T>(image: &Image, read: impl FnOnce(&Symbols) -> T) -> Option<T> {
@@ -107,7 +116,7 @@ impl Symbols<'_, '_> {
                 .as_ref()
                 .is_some_and(|(file, _)| self.is_application(file));
             places.push(Place {
-                function: name.split('(').next().unwrap_or(name).to_owned(),
+                function: plain_name(name).to_owned(),
                 source,
                 is_application,
             });

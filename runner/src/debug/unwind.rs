@@ -11,7 +11,7 @@ use object::{Object, ObjectSection};
 
 use super::{Abi, Debugger};
 
-const MAX_FRAMES: usize = 64;
+pub const MAX_FRAMES: usize = 64;
 
 /// Addresses inside the image's instructions, the innermost first. None for one outside the image.
 pub type Stack = Vec<Option<u64>>;

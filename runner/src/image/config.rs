@@ -34,6 +34,7 @@ const KEPT: &[&str] = &[
     "UART_NATIVE_PTY_0_ON_STDINOUT",
     "X86",
     "ZTEST",
+    "ZTEST_BENCHMARK",
     "ZTEST_SHELL",
     "ZTEST_VERBOSE_OUTPUT",
 ];

@@ -229,7 +229,7 @@ impl Image {
                 Failure::usage(format!("in scenario {}, {cause}", self.scenario))
             })?,
             prints_closing: self.config.has("ZTEST"),
-            heeds_failed_cases: self.settings.has_signature(),
+            has_benchmarks: self.config.has("ZTEST_BENCHMARK"),
             dumps_coverage: self.config.dumps_coverage(),
             ..given.clone()
         })

@@ -41,7 +41,12 @@ impl Lines {
         }
     }
 
-    /// The last line, if it never ended.
+    /// The line that has begun and not yet ended.
+    pub fn unfinished(&self) -> &[u8] {
+        &self.unfinished
+    }
+
+    /// Hands over the last line, if it never ended.
     pub fn finish(self, mut each: impl FnMut(Piece)) {
         emit_line(&self.unfinished, &mut each);
     }

@@ -27,6 +27,7 @@ pub struct Tally {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Marker<'a> {
     Banner,
+    Rom(RomLine<'a>),
     Rule,
     SuiteStart(&'a str),
     SuiteEnd {
@@ -56,7 +57,7 @@ pub enum Marker<'a> {
     },
     /// `CONFIG_ZTEST_RETEST_IF_PASSED` is about to reboot.
     Retest,
-    /// ztest's own reason for failing the run.
+    /// A line in which ztest says why it fails the run.
     Complaint,
     CoverageDump {
         open: bool,
@@ -68,7 +69,7 @@ pub enum Marker<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Evidence<'a> {
     Check {
-        assumed: bool,
+        is_assumption: bool,
         place: &'a str,
         function: &'a str,
         reason: &'a str,
@@ -78,11 +79,39 @@ pub enum Evidence<'a> {
     Bail {
         phase: &'a str,
     },
-    FaultHeader,
-    KernelAssert,
-    Fatal,
+    Fault(FaultLine<'a>),
+    /// The first line of a sanitizer's report.
+    Sanitizer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FaultLine<'a> {
+    /// The first line of an architecture's dump.
+    Header,
+    /// A failed `__ASSERT`.
+    Assert,
+    /// `ZEPHYR FATAL ERROR`, which follows the dump.
+    Fatal {
+        reason: &'a str,
+    },
+    /// A handler of the test's own has taken the fault.
     Caught,
     Halting,
+    /// native_sim ends after a fatal error. It says so even if the build prints no dump.
+    Exiting,
+    /// The first line of Trusted Firmware-M's dump.
+    Secure,
+    /// MCUboot gives up.
+    NoBootableImage,
+    /// QEMU's Cortex-M has faulted inside its fault handler.
+    Lockup,
+}
+
+/// A line of an Espressif chip's boot ROM.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum RomLine<'a> {
+    Reset { reason: &'a str },
+    LoadError { text: &'a str },
 }
 
 pub struct MarkedLine<'a> {
@@ -95,7 +124,7 @@ pub struct MarkedLine<'a> {
 /// Takes what follows the keyword.
 type Parser = for<'a> fn(&'a str) -> Option<Marker<'a>>;
 
-const KEYWORDS: [(&str, Parser); 33] = [
+const KEYWORDS: [(&str, Parser); 47] = [
     ("*** Booting ", |rest| {
         rest.ends_with("***").then_some(Marker::Banner)
     }),
@@ -140,23 +169,52 @@ const KEYWORDS: [(&str, Parser); 33] = [
     }),
     ("ERROR: cannot ", bail),
     ("***** ", |rest| {
-        evidence_if(rest.ends_with("FAULT *****"), Evidence::FaultHeader)
+        let is_header = rest.ends_with("FAULT *****") || rest.ends_with("ABORT *****");
+        fault_if(is_header, FaultLine::Header)
     }),
     ("FATAL EXCEPTION", |rest| {
-        evidence_if(matches!(rest, "" | " (DOUBLE)"), Evidence::FaultHeader)
+        fault_if(matches!(rest, "" | " (DOUBLE)"), FaultLine::Header)
     }),
     ("mcause: ", |rest| {
-        evidence_if(rest.contains(", "), Evidence::FaultHeader)
+        fault_if(rest.contains(", "), FaultLine::Header)
+    }),
+    ("ELR_ELn: ", |rest| {
+        fault_if(rest.starts_with("0x"), FaultLine::Header)
     }),
     ("ASSERTION FAIL", kernel_assert),
     (">>> ZEPHYR FATAL ERROR ", fatal),
-    ("Caught ", |_| Some(Marker::Evidence(Evidence::Caught))),
+    ("Caught ", |_| fault_if(true, FaultLine::Caught)),
     ("Halting system", |rest| {
-        evidence_if(rest.is_empty(), Evidence::Halting)
+        fault_if(rest.is_empty(), FaultLine::Halting)
     }),
     ("Resetting system", |rest| {
-        evidence_if(rest.is_empty(), Evidence::Halting)
+        fault_if(rest.is_empty(), FaultLine::Halting)
     }),
+    ("Fatal error was unexpected, aborting...", |rest| {
+        fault_if(rest.is_empty(), FaultLine::Halting)
+    }),
+    ("Assert failed was unexpected, aborting...", |rest| {
+        fault_if(rest.is_empty(), FaultLine::Halting)
+    }),
+    ("Exiting due to fatal error", |rest| {
+        fault_if(rest.is_empty(), FaultLine::Exiting)
+    }),
+    ("FATAL ERROR: ", secure_fault),
+    ("Unable to find bootable image", |rest| {
+        fault_if(rest.is_empty(), FaultLine::NoBootableImage)
+    }),
+    ("qemu: fatal: Lockup", |_| fault_if(true, FaultLine::Lockup)),
+    ("runtime error: ", |_| {
+        Some(Marker::Evidence(Evidence::Sanitizer))
+    }),
+    ("==ERROR: ", sanitizer),
+    ("==WARNING: ", sanitizer),
+    ("WARNING: ThreadSanitizer: ", |_| {
+        Some(Marker::Evidence(Evidence::Sanitizer))
+    }),
+    ("rst:0x", rom_reset),
+    ("invalid header: 0x", |_| rom_error("invalid header")),
+    ("flash read err, ", |_| rom_error("flash read error")),
 ];
 
 static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -178,7 +236,9 @@ pub fn parse(line: &str) -> Option<MarkedLine<'_>> {
     while let Some(hit) = FINDER.find(aho_corasick::Input::new(line).range(from..)) {
         let (prefix, text) = line.split_at(hit.start());
         let (_, parser) = KEYWORDS[hit.pattern().as_usize()];
-        if let Some(marker) = parser(&line[hit.end()..]) {
+        if let Some(marker) = parser(&line[hit.end()..])
+            && (!text.starts_with("runtime error: ") || is_source_place(prefix))
+        {
             return (!is_in_quotes(prefix, text)).then_some(MarkedLine {
                 prefix,
                 text,
@@ -191,6 +251,13 @@ pub fn parse(line: &str) -> Option<MarkedLine<'_>> {
     None
 }
 
+/// UBSan puts `file:line:column: ` before its words, which other software prints too.
+fn is_source_place(prefix: &str) -> bool {
+    let mut parts = prefix.trim_end().rsplit(':').skip(1);
+    let mut is_number = || parts.next().is_some_and(|part| part.parse::<u32>().is_ok());
+    prefix.ends_with(": ") && is_number() && is_number() || prefix.ends_with("<unknown>: ")
+}
+
 fn is_in_quotes(prefix: &str, text: &str) -> bool {
     ['"', '\'', '`'].into_iter().any(|quote| {
         let is_open = |part: &str| part.matches(quote).count() % 2 == 1;
@@ -200,6 +267,10 @@ fn is_in_quotes(prefix: &str, text: &str) -> bool {
 
 fn evidence_if(matches: bool, evidence: Evidence<'_>) -> Option<Marker<'_>> {
     matches.then_some(Marker::Evidence(evidence))
+}
+
+fn fault_if(matches: bool, line: FaultLine<'_>) -> Option<Marker<'_>> {
+    evidence_if(matches, Evidence::Fault(line))
 }
 
 fn word(text: &str) -> Option<&str> {
@@ -298,13 +369,13 @@ fn closing(rest: &str) -> Option<Marker<'_>> {
 }
 
 /// `file:line: function: reason`, or `file:line` alone with `CONFIG_ZTEST_ASSERT_VERBOSE=0`.
-fn check(assumed: bool, rest: &str) -> Option<Marker<'_>> {
+fn check(is_assumption: bool, rest: &str) -> Option<Marker<'_>> {
     let mut parts = rest.splitn(3, ": ");
     let place = parts.next()?;
     place.rsplit_once(':')?.1.parse::<u32>().ok()?;
     let (function, reason) = (parts.next().unwrap_or(""), parts.next().unwrap_or(""));
     Some(Marker::Evidence(Evidence::Check {
-        assumed,
+        is_assumption,
         place,
         function,
         reason,
@@ -318,15 +389,45 @@ fn bail(rest: &str) -> Option<Marker<'_>> {
 }
 
 fn kernel_assert(rest: &str) -> Option<Marker<'_>> {
-    evidence_if(
+    fault_if(
         rest.is_empty() || rest.starts_with(" [") || rest.starts_with(" @ "),
-        Evidence::KernelAssert,
+        FaultLine::Assert,
     )
 }
 
+/// `0: CPU exception on CPU 0`
 fn fatal(rest: &str) -> Option<Marker<'_>> {
-    evidence_if(
-        rest.split_once(": ")?.0.parse::<i64>().is_ok(),
-        Evidence::Fatal,
-    )
+    let (number, reason) = rest.split_once(": ")?;
+    let reason = reason.split(" on CPU ").next()?;
+    fault_if(number.parse::<i64>().is_ok(), FaultLine::Fatal { reason })
+}
+
+fn secure_fault(rest: &str) -> Option<Marker<'_>> {
+    const EXCEPTIONS: [&str; 7] = [
+        "HardFault",
+        "MemManage fault",
+        "BusFault",
+        "UsageFault",
+        "SecureFault",
+        "Reserved Exception",
+        "Platform ",
+    ];
+    let is_exception = EXCEPTIONS.iter().any(|name| rest.starts_with(name));
+    fault_if(is_exception, FaultLine::Secure)
+}
+
+/// `AddressSanitizer: heap-use-after-free on address …`
+fn sanitizer(rest: &str) -> Option<Marker<'_>> {
+    let tool = word(rest.split_once(": ")?.0)?;
+    evidence_if(tool.ends_with("Sanitizer"), Evidence::Sanitizer)
+}
+
+/// `10 (RTCWDT_RTC_RESET),boot:0x13 (SPI_FAST_FLASH_BOOT)`
+fn rom_reset(rest: &str) -> Option<Marker<'_>> {
+    let reason = rest.split_once(" (")?.1.split_once("),boot:0x")?.0;
+    Some(Marker::Rom(RomLine::Reset { reason }))
+}
+
+fn rom_error(text: &'static str) -> Option<Marker<'static>> {
+    Some(Marker::Rom(RomLine::LoadError { text }))
 }

@@ -1,4 +1,4 @@
-//! The only place that decides pass or fail. It does no I/O and reads no clock.
+//! Decides from a console whether its cases passed. It does no I/O and reads no clock.
 //!
 //! ```
 //! use std::time::Duration;
@@ -11,41 +11,50 @@
 //! assert!(matches!(verdict.cases[0].status, Status::Failed(_)));
 //! ```
 
-mod conclusion;
+mod boot_rom;
+mod console;
+mod dump;
 mod ending;
-mod ledger;
+mod fault;
+mod harness;
+mod line_suffix;
 mod lines;
 mod marker;
-mod observer;
-mod open_runs;
+mod output;
 mod patterns;
-mod scene;
+mod sanitizer;
 mod transcript;
+mod ztest;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use self::console::ConsoleHarness;
 pub use self::ending::{Ending, Exit, interruption};
-use self::lines::Lines;
-use self::observer::Observer;
+use self::harness::{Harness, Progress};
+use self::line_suffix::LineSuffix;
+use self::lines::{Lines, Piece};
+use self::marker::Marker;
 pub use self::patterns::Patterns;
+use self::ztest::ZtestHarness;
 use crate::catalog::Catalog;
-use crate::record::CaseResult;
+use crate::record::{CaseResult, Failure, FailureKind};
+use crate::text::printable;
 
 pub const DEFAULT_QUIET_PERIOD: Duration = Duration::from_millis(50);
-/// Silence that decides a fault dump or a closing line inside an open case.
-const DOUBT_PERIOD: Duration = Duration::from_secs(1);
-/// How long a console that never falls quiet is read after the verdict, in quiet periods.
+/// A console that never falls quiet is read for this many quiet periods after the verdict.
 const MAX_QUIET_PERIODS: u32 = 20;
-/// Silence that a failed program is given to exit by itself.
+/// This much silence confirms that the firmware has stopped, for example after a fault dump.
+const DOUBT_PERIOD: Duration = Duration::from_secs(1);
+/// A failed program may be silent this long before it is stopped.
 const EXIT_PERIOD: Duration = Duration::from_secs(2);
-
-/// Silence after the console harness's last match, while a closing line or a dump may yet come.
-const SEQUEL_PERIOD: Duration = Duration::from_secs(2);
-const MAX_SEQUEL: Duration = Duration::from_secs(10);
-
-/// Silence after which a coverage dump is given up.
+/// A coverage dump has to begin within this much silence, and within the limit after the verdict.
+const COVERAGE_START_PERIOD: Duration = Duration::from_secs(2);
+const COVERAGE_START_LIMIT: Duration = Duration::from_secs(10);
+/// A coverage dump is given up after this much silence.
 const COVERAGE_PERIOD: Duration = Duration::from_secs(10);
+/// A coverage dump takes minutes on a slow UART, and does not count against the test.
+const COVERAGE_TIME: Duration = Duration::from_secs(30 * 60);
 
 /// What is known before the first byte.
 #[derive(Clone, Debug)]
@@ -60,17 +69,17 @@ pub struct Expectations {
     pub expect_reboot: bool,
     /// False for a build without `CONFIG_ZTEST`, which needs no case.
     pub is_ztest: bool,
+    /// The image has benchmarks, which print no case lines.
+    pub has_benchmarks: bool,
     /// The build prints no `START` lines.
     pub quiet: bool,
     /// The target is a program, whose exit status is part of the verdict.
     pub exits: bool,
     pub quiet_period: Duration,
-    /// The console harness's, which then decide in place of ztest's lines.
+    /// With patterns, the console harness judges the run in place of the ztest harness.
     pub patterns: Option<Arc<Patterns>>,
-    /// The image is ztest's, so under the console harness a closing line is still to come.
+    /// The image prints ztest's closing line, so the console harness has to wait for it.
     pub prints_closing: bool,
-    /// A failed case outranks the patterns. twister's may ask for one, but a success signature cannot.
-    pub heeds_failed_cases: bool,
     /// A gcov dump follows the verdict.
     pub dumps_coverage: bool,
 }
@@ -93,20 +102,31 @@ impl Default for Expectations {
             ignore_faults: false,
             expect_reboot: false,
             is_ztest: true,
+            has_benchmarks: false,
             quiet: false,
             exits: false,
             quiet_period: DEFAULT_QUIET_PERIOD,
             patterns: None,
             prints_closing: false,
-            heeds_failed_cases: false,
             dumps_coverage: false,
         }
     }
 }
 
 impl Expectations {
+    /// Whether some of the image's cases were left out.
     fn is_narrowed(&self) -> bool {
         matches!((&self.known, &self.selected), (Some(known), Some(selected)) if selected.len() < known.len())
+    }
+
+    fn check_run_id(&self, printed: &str) -> Result<(), Failure> {
+        match &self.run_id {
+            Some(built) if built != printed => Err(Failure::new(
+                FailureKind::WrongImage,
+                format!("the console shows run id {printed}, but this build has {built}"),
+            )),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -117,87 +137,193 @@ pub struct Verdict {
     pub cut_short: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum CoverageDump {
+    /// The image prints none, or has printed it.
+    NotDue,
+    Due,
+    Printing,
+}
+
+/// Feeds a console to the test's harness, and says how long the console has to be read.
 pub struct Judge {
     lines: Lines,
-    observer: Observer,
-    /// When the outcome became certain.
-    settled_at: Option<Duration>,
+    reader: Reader,
+    exits: bool,
+    quiet_period: Duration,
+    last_output: Duration,
+    /// When the harness reached its verdict, or the coverage dump after it ended.
+    decided_at: Option<Duration>,
+}
+
+/// Finds the markers in a console's lines, and hands the lines to the harness.
+struct Reader {
+    harness: Box<dyn Harness>,
+    suffix: LineSuffix,
+    coverage: CoverageDump,
+}
+
+impl Reader {
+    fn read(&mut self, piece: Piece, has_line_end: bool, now: Duration) {
+        let bytes = match piece {
+            Piece::Text(bytes) => return self.harness.read_text(bytes),
+            Piece::Candidate(bytes) => bytes,
+        };
+        let text = printable(bytes);
+        if let Some(previous) = self.suffix.learn(&text)
+            && let Some(line) = marker::parse(self.suffix.strip(&previous))
+        {
+            self.harness.read_marker(&line, b"", now);
+        }
+        match marker::parse(self.suffix.strip(&text)) {
+            // A line that was cut can look like a whole one with a shorter name.
+            Some(line)
+                if has_line_end
+                    || matches!(line.marker, Marker::Closing { .. } | Marker::Evidence(_)) =>
+            {
+                if let Marker::CoverageDump { open } = line.marker
+                    && self.harness.running_case().is_none()
+                {
+                    self.coverage = if open {
+                        CoverageDump::Printing
+                    } else {
+                        CoverageDump::NotDue
+                    };
+                }
+                self.harness.read_marker(&line, bytes, now);
+            }
+            _ => self.harness.read_text(bytes),
+        }
+    }
 }
 
 impl Judge {
     pub fn new(expectations: Expectations) -> Self {
+        let coverage = if expectations.dumps_coverage {
+            CoverageDump::Due
+        } else {
+            CoverageDump::NotDue
+        };
+        let (exits, quiet_period) = (expectations.exits, expectations.quiet_period);
+        let harness: Box<dyn Harness> = match expectations.patterns.clone() {
+            Some(patterns) => Box::new(ConsoleHarness::new(patterns, expectations)),
+            None => Box::new(ZtestHarness::new(expectations)),
+        };
         Self {
             lines: Lines::default(),
-            observer: Observer::new(expectations),
-            settled_at: None,
+            reader: Reader {
+                harness,
+                suffix: LineSuffix::default(),
+                coverage,
+            },
+            exits,
+            quiet_period,
+            last_output: Duration::ZERO,
+            decided_at: None,
         }
     }
 
     /// A chunk may end in the middle of a line, an escape sequence or a character.
     pub fn feed(&mut self, chunk: &[u8], elapsed: Duration) {
-        let observer = &mut self.observer;
-        observer.now = elapsed;
+        self.last_output = elapsed;
+        let reader = &mut self.reader;
         self.lines
-            .feed(chunk, |piece| observer.take_in(piece, true));
+            .feed(chunk, |piece| reader.read(piece, true, elapsed));
+        reader.harness.preview(self.lines.unfinished());
 
-        let scene = observer.scene();
-        let handler_gave_up =
-            observer.doubtful_closing == Some(false) && scene.last_fault().is_some();
-        let is_settled = scene.has_halted() || handler_gave_up || observer.closing.is_some();
-        self.settled_at =
-            (is_settled && !observer.awaits_coverage()).then(|| self.settled_at.unwrap_or(elapsed));
+        let is_decided = matches!(
+            reader.harness.progress(),
+            Progress::Finished { .. } | Progress::Halted
+        );
+        if is_decided && reader.coverage != CoverageDump::Printing {
+            self.decided_at.get_or_insert(elapsed);
+        } else {
+            self.decided_at = None;
+        }
     }
 
     /// The time at which reading can stop, unless more output comes first.
     pub fn enough_at(&self) -> Option<Duration> {
-        let observer = &self.observer;
-        let (expect, last_output) = (&observer.expect, observer.now);
-        if observer.is_over {
-            return Some(last_output);
-        }
-        let has_faulted = observer.scene().has_uncaught_fault() && !expect.ignore_faults;
-        if expect.exits {
-            let has_failed =
-                has_faulted || observer.scene().has_halted() || observer.closing == Some(false);
-            return has_failed.then_some(last_output + EXIT_PERIOD);
-        }
-        match self.settled_at {
-            None if observer.awaits_coverage() => Some(last_output + COVERAGE_PERIOD),
-            Some(since) if observer.awaits_sequel() => {
-                Some((last_output + SEQUEL_PERIOD).min(since + MAX_SEQUEL))
+        let after_silence = |period| Some(self.last_output + period);
+        let decided_at = self.decided_at.unwrap_or(self.last_output);
+        match (self.reader.harness.progress(), self.reader.coverage) {
+            (Progress::Over, _) => Some(self.last_output),
+            (Progress::Faulted | Progress::Halted | Progress::Finished { passed: false }, _)
+                if self.exits =>
+            {
+                after_silence(EXIT_PERIOD)
             }
-            Some(since) => Some(
-                (last_output + expect.quiet_period)
-                    .min(since + expect.quiet_period * MAX_QUIET_PERIODS),
-            ),
-            None => (has_faulted || observer.doubtful_closing.is_some())
-                .then_some(last_output + DOUBT_PERIOD),
+            _ if self.exits => None,
+            (_, CoverageDump::Printing) => after_silence(COVERAGE_PERIOD),
+            (Progress::Finished { .. }, CoverageDump::Due) => {
+                after_silence(COVERAGE_START_PERIOD).min(Some(decided_at + COVERAGE_START_LIMIT))
+            }
+            (Progress::Finished { .. } | Progress::Halted, _) => after_silence(self.quiet_period)
+                .min(Some(decided_at + self.quiet_period * MAX_QUIET_PERIODS)),
+            (Progress::Faulted | Progress::MayGoOn(_), _) => after_silence(DOUBT_PERIOD),
+            (Progress::Running | Progress::Awaiting(_), _) => None,
+        }
+    }
+
+    /// What the judge is waiting for, unless that is simply the next case.
+    pub fn waiting_for(&self) -> Option<&'static str> {
+        match self.reader.harness.progress() {
+            Progress::Over => None,
+            _ if self.awaits_coverage() => Some("the coverage dump"),
+            Progress::Running => None,
+            Progress::Finished { .. } | Progress::Halted if self.exits => {
+                Some("the program to exit")
+            }
+            Progress::Finished { .. } | Progress::Halted => Some("the console to fall quiet"),
+            Progress::Faulted => Some("a sign that the firmware survived its fault"),
+            Progress::MayGoOn(what) | Progress::Awaiting(what) => Some(what),
+        }
+    }
+
+    /// How much longer than its timeout the test may take.
+    pub fn extra_time(&self) -> Duration {
+        if self.awaits_coverage() {
+            COVERAGE_TIME
+        } else {
+            self.reader.harness.extra_time()
         }
     }
 
     /// The running case, and when it began.
     pub fn running(&self) -> Option<(&str, Duration)> {
-        self.observer.runs.newest()
+        self.reader.harness.running_case()
     }
 
     /// The verdict was good, and only something late can spoil it.
     pub fn has_passed_so_far(&self) -> bool {
-        self.observer.closing == Some(true) && !self.has_failure() && !self.awaits_coverage()
+        self.reader.harness.progress() == Progress::Finished { passed: true }
+            && !self.has_failure()
+            && !self.awaits_coverage()
     }
 
-    pub fn awaits_coverage(&self) -> bool {
-        self.observer.awaits_coverage()
+    fn awaits_coverage(&self) -> bool {
+        match self.reader.coverage {
+            CoverageDump::NotDue => false,
+            CoverageDump::Due => {
+                !self.exits && matches!(self.reader.harness.progress(), Progress::Finished { .. })
+            }
+            CoverageDump::Printing => true,
+        }
     }
 
     pub fn has_failure(&self) -> bool {
-        self.observer.ledger.has_failure
+        self.reader.harness.has_failure()
+    }
+
+    /// Returns something that the user should know and that is no failure, once.
+    pub fn take_note(&mut self) -> Option<String> {
+        self.reader.harness.take_note()
     }
 
     pub fn finish(self, ending: Ending, elapsed: Duration) -> Verdict {
-        let mut observer = self.observer;
-        observer.now = elapsed;
-        self.lines.finish(|piece| observer.take_in(piece, false));
-        observer.match_line(None);
-        observer.conclude(&ending)
+        let mut reader = self.reader;
+        self.lines
+            .finish(|piece| reader.read(piece, false, elapsed));
+        reader.harness.conclude(&ending, elapsed)
     }
 }

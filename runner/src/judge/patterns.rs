@@ -1,5 +1,6 @@
-//! twister's console harness: the run passes once its lines have matched a list of patterns.
+//! Matches a console's lines against the console harness's patterns.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use fancy_regex::Regex;
@@ -49,6 +50,26 @@ fn from_python(pattern: &str) -> String {
     rust
 }
 
+/// twister searches a line with its colour codes in it, and some patterns rely on that.
+fn forms_of(line: &[u8]) -> [Cow<'_, str>; 2] {
+    let line = line.trim_ascii_end();
+    [String::from_utf8_lossy(line), printable(line)]
+}
+
+fn is_in(pattern: &Regex, forms: &[Cow<str>]) -> bool {
+    forms
+        .iter()
+        .any(|form| pattern.is_match(form).unwrap_or(false))
+}
+
+/// Whether more text on a line could undo a match, as it can for `ready$`.
+fn looks_past_its_match(pattern: &str) -> bool {
+    let pattern = pattern.replace(r"\\", "").replace(r"\$", "");
+    ["$", r"\b", r"\B", r"\z", "(?!"]
+        .iter()
+        .any(|syntax| pattern.contains(syntax))
+}
+
 pub struct Matcher {
     patterns: Arc<Patterns>,
     /// Indices into the list.
@@ -65,33 +86,53 @@ impl Matcher {
         }
     }
 
-    pub fn feed(&mut self, bytes: &[u8]) {
+    /// Returns whether a pattern has matched.
+    pub fn feed(&mut self, bytes: &[u8]) -> bool {
+        let before = self.outstanding.len();
         for part in bytes.split_inclusive(|&byte| byte == b'\n') {
+            if self.outstanding.is_empty() {
+                break;
+            }
             self.line
                 .extend_from_slice(&part[..part.len().min(LINE_LIMIT - self.line.len())]);
             if part.ends_with(b"\n") {
                 self.end_line();
             }
         }
+        self.outstanding.len() < before
     }
 
-    /// twister searches the line with its colour codes in it, and some patterns rely on that.
     pub fn end_line(&mut self) {
         let line = std::mem::take(&mut self.line);
-        let forms = [
-            String::from_utf8_lossy(line.trim_ascii_end()),
-            printable(line.trim_ascii_end()),
-        ];
-        let matches = |index: &usize| {
-            forms
-                .iter()
-                .any(|form| self.patterns.list[*index].is_match(form).unwrap_or(false))
-        };
+        let forms = forms_of(&line);
+        let matches = |index: &usize| is_in(&self.patterns.list[*index], &forms);
         if !self.patterns.ordered {
             self.outstanding.retain(|index| !matches(index));
         } else if self.outstanding.first().is_some_and(matches) {
             self.outstanding.remove(0);
         }
+    }
+
+    /// Whether a line that has not ended will match all outstanding patterns, however it goes on.
+    pub fn is_sure_to_finish(&self, unfinished: &[u8]) -> bool {
+        if unfinished.is_empty() || self.patterns.ordered && self.outstanding.len() > 1 {
+            return false;
+        }
+        let line = [&self.line, unfinished].concat();
+        let forms = forms_of(&line[..line.len().min(LINE_LIMIT)]);
+        self.outstanding.iter().all(|index| {
+            let pattern = &self.patterns.list[*index];
+            !looks_past_its_match(pattern.as_str()) && is_in(pattern, &forms)
+        })
+    }
+
+    /// Whether any pattern of the list matches `line`.
+    pub fn asks_for(&self, line: &[u8]) -> bool {
+        let forms = forms_of(line);
+        self.patterns
+            .list
+            .iter()
+            .any(|pattern| is_in(pattern, &forms))
     }
 
     /// The first pattern that no line has matched.

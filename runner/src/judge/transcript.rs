@@ -29,6 +29,17 @@ impl Transcript {
         self.push(&other.kept());
     }
 
+    /// How many bytes have been pushed, kept or not.
+    pub fn len(&self) -> u64 {
+        self.total
+    }
+
+    /// The output from `offset` on, or its last `limit` bytes.
+    pub fn since(&self, offset: u64, limit: usize) -> Vec<u8> {
+        let count = usize::try_from(self.total - offset).map_or(limit, |count| count.min(limit));
+        last(&self.kept(), count).to_vec()
+    }
+
     pub fn weight(&self) -> usize {
         self.head.len() + self.tail.len()
     }

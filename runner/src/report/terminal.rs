@@ -356,6 +356,10 @@ impl Progress<'_> {
         }
     }
 
+    pub fn note(&self, text: &str) {
+        self.terminal.note(&format!("{}: {text}", self.name));
+    }
+
     pub fn echoes(&self) -> bool {
         self.terminal.verbose
     }

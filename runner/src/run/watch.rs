@@ -14,14 +14,39 @@ use crate::target::{Console, Output};
 /// More than any pipe holds: output past this was printed after the time was up.
 const MAX_OVERRUN: usize = 2 << 20;
 
-/// A coverage dump takes minutes on a slow UART, and does not count against the test.
-const COVERAGE_TIME: Duration = Duration::from_secs(30 * 60);
+/// A wait that lasts this long says what it is for.
+const LONG_WAIT: Duration = Duration::from_millis(500);
 
 /// When an image's time is up, and the limit to name then.
 #[derive(Clone, Copy)]
 pub struct Deadline {
     pub at: Instant,
     pub limit: Duration,
+}
+
+/// What the judge is waiting for, so that a long wait can be explained once.
+#[derive(Default)]
+struct Wait {
+    current: Option<(&'static str, Instant)>,
+    explained: Option<&'static str>,
+}
+
+impl Wait {
+    fn update(&mut self, waiting_for: Option<&'static str>) {
+        if waiting_for != self.current.map(|(what, _)| what) {
+            self.current = waiting_for.map(|what| (what, Instant::now()));
+        }
+    }
+
+    async fn until_long(&mut self) -> &'static str {
+        match self.current {
+            Some((what, since)) if self.explained != Some(what) => {
+                sleep_until(since + LONG_WAIT).await;
+                self.explained.insert(what)
+            }
+            _ => std::future::pending().await,
+        }
+    }
 }
 
 pub async fn watch(
@@ -39,6 +64,7 @@ pub async fn watch(
     let mut stop_requested = pin!(context.stop.requested());
     let mut timer = pin!(sleep_until(started));
     let mut overrun = 0;
+    let mut wait = Wait::default();
     let ending = loop {
         let case_limit = context.options.case_timeout.zip(judge.running());
         let next_end = [
@@ -49,20 +75,10 @@ pub async fn watch(
             case_limit
                 .map(|(limit, (_, since))| (started + since + limit, Ending::CaseTimedOut(limit))),
             deadline.map(|deadline| {
-                let extended = (deadline.at + COVERAGE_TIME).min(
-                    context
-                        .options
-                        .hard_deadline
-                        .unwrap_or(deadline.at + COVERAGE_TIME),
-                );
-                (
-                    if judge.awaits_coverage() {
-                        extended
-                    } else {
-                        deadline.at
-                    },
-                    Ending::TimedOut(deadline.limit),
-                )
+                let extended = deadline.at + judge.extra_time();
+                let latest = context.options.hard_deadline.unwrap_or(extended);
+                let at = extended.min(latest).max(deadline.at);
+                (at, Ending::TimedOut(deadline.limit))
             }),
         ];
         let next_end = next_end.into_iter().flatten().min_by_key(|(at, _)| *at);
@@ -78,6 +94,10 @@ pub async fn watch(
                 Output::Bytes(bytes) => {
                     tap.copy(bytes);
                     judge.feed(bytes, started.elapsed());
+                    if let Some(note) = judge.take_note() {
+                        tap.progress.note(&note);
+                    }
+                    wait.update(judge.waiting_for().filter(|_| is_live));
                     tap.progress.running(judge.running().map(|(case, _)| case));
                     tap.idle_slot.take_if(|_| is_heard_out && judge.has_passed_so_far());
                     if context.fails_at_once() && judge.has_failure() {
@@ -92,6 +112,7 @@ pub async fn watch(
                 }
                 Output::Ended(ending) => break ending,
             },
+            what = wait.until_long() => tap.progress.note(&format!("waiting for {what}")),
             () = &mut timer, if next_end.is_some() => break next_end.map_or(Ending::Stopped, |(_, ending)| ending),
         }
     };

@@ -59,7 +59,7 @@ fn a_console_that_invents_failures_without_end_is_given_up() {
     assert_eq!(judge.enough_at(), Some(Duration::ZERO));
     let mut verdict = judge.finish(Ending::Stopped, Duration::ZERO);
     verdict.cases.retain(|case| !case.is_case());
-    assert!(first_message(&verdict).contains("more than 256 MiB"));
+    assert!(first_message(&verdict).contains("more than 48 MiB"));
 }
 
 #[test]

@@ -241,7 +241,66 @@ fn the_rounds_after_retest_if_passed_count_only_if_they_fail() {
     assert_eq!(statuses_of(saved(), &round), "s.a=pass");
     assert_eq!(
         statuses_of(saved(), &[&round[..], &["fail:a", "bad"]].concat()),
-        "s.a=pass, (run)=assertion"
+        "s.a=assertion"
+    );
+    for (late, status) in [("fail:a", "s.a=assertion"), ("oops", "s.a=crash")] {
+        assert_eq!(
+            statuses_of(saved(), &[&round[..], &[late]].concat()),
+            status
+        );
+    }
+    let hang = Ending::TimedOut(Duration::from_secs(1));
+    assert_eq!(
+        statuses(&judged(Expectations::default(), console(&round), hang)),
+        "s.a=timeout"
+    );
+}
+
+#[test]
+fn a_simulators_own_suffix_on_every_line_changes_nothing() {
+    let lines = [
+        "boot",
+        "suite:s",
+        "start:a",
+        "pass:a",
+        "start:b",
+        "fail:b",
+        "TESTSUITE s failed.",
+        "bad",
+    ];
+    let suffixes: [fn(usize) -> String; 2] =
+        [|_| r"\r\n".to_owned(), |n| format!(" [cycle {}]", n * 37)];
+    for (suffix, first) in suffixes
+        .into_iter()
+        .flat_map(|suffix| [(suffix, 0), (suffix, 1)])
+    {
+        let log: String = console(&lines[first..])
+            .lines()
+            .enumerate()
+            .map(|(number, line)| format!("{line}{}\n", suffix(number)))
+            .collect();
+        let verdict = judged(knowing(&[("s", "a"), ("s", "b")]), log, Ending::Stopped);
+        assert_eq!(statuses(&verdict), "s.a=pass, s.b=assertion");
+    }
+}
+
+#[test]
+fn an_image_with_benchmarks_needs_no_case() {
+    let benchmarks = || Expectations {
+        has_benchmarks: true,
+        ..Expectations::default()
+    };
+    assert_eq!(
+        statuses_of(benchmarks(), &["boot", "summary", "good"]),
+        "benchmarks=pass"
+    );
+    assert_eq!(
+        statuses_of(benchmarks(), &["boot", "summary", "bad"]),
+        "(run)=assertion"
+    );
+    assert_eq!(
+        statuses_of(benchmarks(), &["boot", "summary"]),
+        "(run)=incomplete"
     );
 }
 

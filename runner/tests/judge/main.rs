@@ -1,7 +1,9 @@
 //! The judge, driven directly with bytes and times.
 
+mod console_harness;
 mod damage;
 mod dialects;
+mod faults;
 mod known_answers;
 mod patience;
 mod properties;

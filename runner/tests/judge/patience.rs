@@ -42,7 +42,66 @@ fn a_verdict_or_a_halt_needs_only_the_quiet_period() {
 
 #[test]
 fn a_reset_needs_none() {
-    assert_eq!(on_a_board(&["suite:s", "start:a", "boot"]), Some(0));
+    assert_eq!(
+        on_a_board(&["suite:s", "start:a", "boot", "suite:s"]),
+        Some(0)
+    );
+    assert_eq!(on_a_board(&["suite:s", "start:a", "oops", "boot"]), Some(0));
+    assert_eq!(on_a_board(&[&PASSED[..], &["boot"]].concat()), Some(0));
+}
+
+#[test]
+fn a_banner_inside_a_case_is_decided_by_what_follows() {
+    assert_eq!(on_a_board(&["suite:s", "start:a", "boot"]), None);
+}
+
+#[test]
+fn a_dump_that_stops_short_is_a_crash_unless_the_case_prints_something_else() {
+    let header = [
+        "suite:s",
+        "start:a",
+        "E: ***** MPU FAULT *****",
+        "E:   Data Access Violation",
+    ];
+    assert_eq!(on_a_board(&header), Some(1000));
+    assert_eq!(on_a_board(&[&header[..], &["recovered"]].concat()), None);
+}
+
+#[test]
+fn a_report_from_another_layer_needs_only_the_quiet_period() {
+    assert_eq!(
+        on_a_board(&["suite:s", "start:a", "FATAL ERROR: SecureFault"]),
+        Some(50)
+    );
+    assert_eq!(
+        on_a_board(&["boot", "E: Unable to find bootable image"]),
+        Some(50)
+    );
+    let rom = "rst:0x10 (RTCWDT_RTC_RESET),boot:0x13 (SPI_FAST_FLASH_BOOT)";
+    assert_eq!(on_a_board(&[rom; 3]), None);
+    assert_eq!(on_a_board(&[rom; 4]), Some(0));
+}
+
+#[test]
+fn a_retest_is_watched_for_two_rounds() {
+    let round = [&["boot"], &PASSED[..], &["Reset board #1 to test again"]].concat();
+    assert_eq!(on_a_board(&round), Some(1000));
+    assert_eq!(on_a_board(&[&round[..], &round[..3]].concat()), None);
+    assert_eq!(on_a_board(&round.repeat(2)), Some(0));
+}
+
+#[test]
+fn a_coverage_dump_that_never_begins_is_given_up_despite_a_heartbeat() {
+    let mut judge = Judge::new(Expectations {
+        dumps_coverage: true,
+        ..Expectations::default()
+    });
+    judge.feed(console(&PASSED).as_bytes(), Duration::ZERO);
+    assert_eq!(judge.waiting_for(), Some("the coverage dump"));
+    for second in 1..=60 {
+        judge.feed(b"<inf> heartbeat\n", Duration::from_secs(second));
+    }
+    assert_eq!(judge.enough_at(), Some(Duration::from_secs(10)));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ztest_runner::judge::{Ending, Exit, Expectations};
+use ztest_runner::judge::{Ending, Exit, Expectations, Judge};
 
 use crate::{console, first_message, judged, knowing, saved, statuses, statuses_of};
 
@@ -101,6 +101,54 @@ fn the_end_of_a_run_alone_is_stale_but_a_late_start_is_judged() {
         statuses_of(saved(), &["pass:a", "start:b", "pass:b", "end:s", "good"]),
         "s.a=pass, s.b=pass"
     );
+}
+
+#[test]
+fn a_failed_case_at_the_start_of_a_log_is_not_dropped_as_stale() {
+    let late = ["start:a", "fail:a", "TESTSUITE s failed.", "bad"];
+    let statuses = statuses_of(saved(), &[&late[..], &ONE_PASS].concat());
+    assert!(statuses.starts_with("s.a=assertion"), "{statuses}");
+}
+
+#[test]
+fn a_failed_summary_that_is_dropped_as_stale_is_mentioned() {
+    let mut judge = Judge::new(saved());
+    judge.feed(
+        console(&["summary", "FAIL:t.x", "bad", "boot"]).as_bytes(),
+        Duration::ZERO,
+    );
+    assert!(
+        judge
+            .take_note()
+            .unwrap()
+            .contains("an earlier run, which failed")
+    );
+}
+
+#[test]
+fn a_second_cores_banner_is_no_reset() {
+    for at in 2..=4 {
+        let mut lines = with_output_of_a("");
+        lines.insert(at, "boot");
+        assert_eq!(
+            statuses_of(Expectations::default(), &lines),
+            "s.a=pass, s.b=pass"
+        );
+    }
+}
+
+#[test]
+fn a_banner_after_which_the_case_does_not_go_on_is_a_reset() {
+    for following in [
+        &[][..],
+        &["start:a", "pass:a"],
+        &["summary", "good"],
+        &ONE_PASS[1..],
+    ] {
+        let lines = [&["boot", "suite:s", "start:a", "boot"], following].concat();
+        let statuses = statuses_of(Expectations::default(), &lines);
+        assert!(statuses.contains("s.a=reset"), "{following:?}: {statuses}");
+    }
 }
 
 #[test]

@@ -265,11 +265,7 @@ fn failure(element: &Element) -> Failure {
         .map(str::trim)
         .into_iter()
         .find(|text| !text.is_empty());
-    Failure {
-        kind,
-        message: said.unwrap_or("").lines().next().unwrap_or("").to_owned(),
-        detail: String::new(),
-    }
+    Failure::new(kind, said.unwrap_or("").lines().next().unwrap_or(""))
 }
 
 /// What the element and those inside it say beyond the one line of `failure`.

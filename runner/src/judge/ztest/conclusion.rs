@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
 
+use super::ZtestHarness;
 use super::ledger::{CaseLog, SuiteLog};
-use super::marker::Outcome;
-use super::observer::Observer;
-use super::scene::{Check, failure_of};
-use super::{Ending, Start, Verdict};
 use crate::catalog::parent_name;
+use crate::judge::marker::Outcome;
+use crate::judge::output::{Check, failure_of};
+use crate::judge::{Ending, Start, Verdict};
 use crate::record::{CaseResult, Failure, FailureKind, Status, WHOLE_RUN, WHOLE_SUITE};
 use crate::text::counted;
 
@@ -20,8 +20,8 @@ fn left_out() -> Status {
     }
 }
 
-impl Observer {
-    pub fn conclude(mut self, ending: &Ending) -> Verdict {
+impl ZtestHarness {
+    pub(super) fn into_verdict(mut self, ending: &Ending) -> Verdict {
         if self.is_only_a_tail() {
             let message =
                 "the console holds only the end of a run: no banner, suite or case comes before it";
@@ -34,7 +34,7 @@ impl Observer {
             };
         }
         self.end(ending);
-        let any_began = self.prints_cases || self.ledger.suites.values().any(|log| log.began);
+        let mut any_began = self.prints_cases || self.ledger.suites.values().any(|log| log.began);
         for suite in self
             .expect
             .selected
@@ -47,6 +47,10 @@ impl Observer {
         for (suite, log) in take(&mut self.ledger.suites) {
             cases.extend(self.conclude_suite(&suite, log, ending));
         }
+        if cases.is_empty() && self.expect.has_benchmarks && self.closing() == Some(true) {
+            cases.push(CaseResult::new("", "benchmarks", Status::Passed));
+            any_began = true;
+        }
         self.check_verdict(&cases, any_began, ending);
         cases.extend(self.ledger.entries.into_values());
         Verdict {
@@ -56,7 +60,7 @@ impl Observer {
     }
 
     fn is_only_a_tail(&self) -> bool {
-        let has_end = self.closing.is_some() || self.saw_summary;
+        let has_end = self.phase.has_ended();
         self.expect.start == Start::Unmarked && has_end && !self.saw_beginning && !self.prints_cases
     }
 
@@ -66,7 +70,7 @@ impl Observer {
         mut log: SuiteLog,
         ending: &Ending,
     ) -> Vec<CaseResult> {
-        self.drop_phantoms(suite, &mut log);
+        self.drop_damaged_names(suite, &mut log);
         let is_unlisted = log.ended && log.cases.is_empty() && !self.prints_cases;
         if let Some(results) = is_unlisted
             .then(|| self.conclude_unlisted(suite, &log))
@@ -110,6 +114,13 @@ impl Observer {
                     String::new(),
                 );
             }
+            let mut setup_checks = log.setup_output.iter().flat_map(|setup| &setup.checks);
+            let is_assumed =
+                case.has_failed_assumption || setup_checks.any(|check| check.is_assumption);
+            if is_assumed && matches!(status, Status::Skipped { .. }) {
+                self.first_assumption
+                    .get_or_insert_with(|| (format!("{suite}.{name}"), status.reason().to_owned()));
+            }
             if !is_covered && (is_selected || failed) {
                 results.push(CaseResult {
                     duration: case.duration,
@@ -133,17 +144,20 @@ impl Observer {
             _ if self.cut_short => "the image stopped before this case",
             _ => "the console has no result for it",
         };
-        // Under a good verdict, a tally of nothing but skips is the word of the firmware.
-        let is_left_out = self.closing == Some(true)
+        // A good verdict and a tally of nothing but skips mean that the firmware left the suite out.
+        let is_left_out = self.closing() == Some(true)
             && log
                 .tally
                 .is_some_and(|tally| tally.passed + tally.failed == 0)
             && results.iter().all(|case| case.status != Status::Passed);
-        results.extend(missing.iter().map(|case| match is_left_out {
-            true => CaseResult::new(suite, case, left_out()),
-            false => CaseResult::not_run(suite, case, reason),
-        }));
-        if let (Some(first), Some(true), false) = (missing.first(), self.closing, is_left_out) {
+        for case in &missing {
+            results.push(if is_left_out {
+                CaseResult::new(suite, case, left_out())
+            } else {
+                CaseResult::not_run(suite, case, reason)
+            });
+        }
+        if let (Some(first), Some(true), false) = (missing.first(), self.closing(), is_left_out) {
             let message = format!(
                 "the verdict is good, but {} gave no result, the first being {first}",
                 counted(missing.len(), "case")
@@ -159,15 +173,15 @@ impl Observer {
     }
 
     /// Drops names that the wire damaged, or that a hook merely printed.
-    fn drop_phantoms(&mut self, suite: &str, log: &mut SuiteLog) {
+    fn drop_damaged_names(&mut self, suite: &str, log: &mut SuiteLog) {
         // A damaged name's failure is also in the verdict. Under a good verdict it has to stay.
         let must_stay = |case: &CaseLog| {
-            case.failure.is_some() || case.fails > 0 && self.closing != Some(false)
+            case.failure.is_some() || case.fails > 0 && self.closing() != Some(false)
         };
         if let Some(known) = self.expect.known.clone().filter(|_| !suite.is_empty()) {
             let is_foreign = |name: &str| !known.contains(suite, parent_name(name));
             let foreign = log.cases.iter().find(|(name, case)| {
-                is_foreign(name) && case.summary.is_some() && case.witnesses() > 1
+                is_foreign(name) && case.summary.is_some() && case.kinds_of_line() > 1
             });
             let message = foreign.map(|(name, _)| {
                 format!("the console shows case {suite}.{name}, which is not in this image")
@@ -186,8 +200,9 @@ impl Observer {
             let names: HashSet<_> = log.cases.keys().map(|name| parent_name(name)).collect();
             if names.len() > tally.total {
                 let never_ran = |case: &CaseLog| case.summary == Some(Outcome::Skip);
-                log.cases
-                    .retain(|_, case| case.witnesses() > 1 || never_ran(case) || must_stay(case));
+                log.cases.retain(|_, case| {
+                    case.kinds_of_line() > 1 || never_ran(case) || must_stay(case)
+                });
             }
         }
     }
@@ -206,9 +221,9 @@ impl Observer {
         }
         let status = if log.said_failed || log.tally.is_some_and(|tally| tally.failed > 0) {
             let explained = log
-                .prelude
+                .setup_output
                 .as_ref()
-                .and_then(|prelude| failure_of(&prelude.checks));
+                .and_then(|setup_output| failure_of(&setup_output.checks));
             Status::Failed(explained.unwrap_or(Failure::new(FailureKind::Assertion, UNEXPLAINED)))
         } else if log.tally.is_some_and(|tally| tally.passed == 0) {
             Status::Skipped {
@@ -230,9 +245,9 @@ impl Observer {
             vec![WHOLE_SUITE]
         };
         let output = log
-            .prelude
+            .setup_output
             .as_ref()
-            .map_or(String::new(), |prelude| prelude.transcript.text());
+            .map_or(String::new(), |setup_output| setup_output.text());
         Some(
             names
                 .iter()
@@ -256,8 +271,8 @@ impl Observer {
             return (Status::Failed(failure.clone()), output);
         }
         // ztest also calls a mix of passes and skips flaky.
-        let is_mixed =
-            case.passes > 0 && case.skips > 0 && case.unfinished == 0 || self.closing == Some(true);
+        let is_mixed = case.passes > 0 && case.skips > 0 && case.unfinished == 0
+            || self.closing() == Some(true);
         if case.fails > 0
             || case.summary == Some(Outcome::Fail)
             || case.summary == Some(Outcome::Flaky) && !is_mixed
@@ -265,7 +280,7 @@ impl Observer {
             let (failure, output) = match &case.explanation {
                 Some(failure) => (failure.clone(), output),
                 None => self
-                    .explain_by_prelude(suite, log, name)
+                    .explain_by_setup_output(suite, log, name)
                     .unwrap_or((Failure::new(FailureKind::Assertion, UNEXPLAINED), output)),
             };
             let runs = case.results();
@@ -288,11 +303,11 @@ impl Observer {
             let assumption = case
                 .explanation
                 .clone()
-                .or_else(|| Some(self.explain_by_prelude(suite, log, name)?.0));
+                .or_else(|| Some(self.explain_by_setup_output(suite, log, name)?.0));
             Status::Skipped {
                 reason: assumption.map_or(String::new(), |failure| failure.message),
             }
-        } else if self.closing == Some(true) {
+        } else if self.closing() == Some(true) {
             left_out()
         } else {
             Status::NotRun {
@@ -303,13 +318,13 @@ impl Observer {
     }
 
     /// Finds a case's failed checks among those of its suite's setup or, in a quiet image, of the whole suite.
-    fn explain_by_prelude(
+    fn explain_by_setup_output(
         &self,
         suite: &str,
         log: &SuiteLog,
         name: &str,
     ) -> Option<(Failure, String)> {
-        let prelude = log.prelude.as_ref()?;
+        let setup_output = log.setup_output.as_ref()?;
         let owner = |check: &Check| {
             let case = check
                 .function
@@ -318,19 +333,25 @@ impl Observer {
             log.cases.get_key_value(case).map(|(case, _)| case.as_str())
         };
         let own = failure_of(
-            prelude
+            setup_output
                 .checks
                 .iter()
                 .filter(|check| owner(check) == Some(parent_name(name))),
         );
-        let mut failure = own
-            .or_else(|| failure_of(prelude.checks.iter().filter(|check| owner(check).is_none())))?;
+        let mut failure = own.or_else(|| {
+            failure_of(
+                setup_output
+                    .checks
+                    .iter()
+                    .filter(|check| owner(check).is_none()),
+            )
+        })?;
         if self.prints_cases {
             failure.message = format!("in setup(): {}", failure.message);
         }
         Some((
             failure,
-            crate::text::shortened(&prelude.transcript.text(), 4096).into_owned(),
+            crate::text::shortened(&setup_output.text(), 4096).into_owned(),
         ))
     }
 
@@ -342,7 +363,7 @@ impl Observer {
         let any_parameterised = log.cases.keys().any(|name| name.contains('['));
         let counts_failure = log.tally.is_some_and(|tally| tally.failed > 0)
             && !any_mixed
-            && !(any_parameterised && self.closing == Some(true));
+            && !(any_parameterised && self.closing() == Some(true));
         if (log.said_failed || counts_failure)
             && results.iter().all(|case| case.failure().is_none())
         {
@@ -358,35 +379,22 @@ impl Observer {
     fn check_verdict(&mut self, cases: &[CaseResult], any_began: bool, ending: &Ending) {
         let has_failure =
             !self.ledger.entries.is_empty() || cases.iter().any(|case| case.failure().is_some());
-        let failure = match self.closing {
+        let failure = match self.closing() {
             Some(false) if !self.complaints.is_empty() => {
                 Failure::new(FailureKind::Assertion, self.complaints.join("\n"))
             }
             _ if has_failure || *ending == Ending::Cancelled => return,
-            // No case was followed.
-            Some(false) if self.expect.patterns.is_some() => failure_of(&self.loose.checks)
-                .unwrap_or(Failure::new(
-                    FailureKind::Assertion,
-                    "ztest printed PROJECT EXECUTION FAILED",
-                )),
-            Some(false) => {
-                let assumption = cases.iter().find_map(|case| match &case.status {
-                    Status::Skipped { reason } if reason.contains("assumption failed") => {
-                        Some((case.full_name(), reason))
+            Some(false) => Failure::new(
+                FailureKind::Assertion,
+                match &self.first_assumption {
+                    Some((case, reason)) => format!(
+                        "{reason} (in {case}; CONFIG_ZTEST_FAIL_ON_ASSUME makes that fail the run)"
+                    ),
+                    None => {
+                        "ztest printed PROJECT EXECUTION FAILED, although no case failed".into()
                     }
-                    _ => None,
-                });
-                Failure::new(
-                    FailureKind::Assertion,
-                    match assumption {
-                        Some((case, reason)) => format!(
-                            "{reason} (in {case}; CONFIG_ZTEST_FAIL_ON_ASSUME makes that fail the run)"
-                        ),
-                        None => "ztest printed PROJECT EXECUTION FAILED, although no case failed"
-                            .to_owned(),
-                    },
-                )
-            }
+                },
+            ),
             Some(true) if !self.expect.is_ztest => return,
             Some(true) if cases.is_empty() => {
                 Failure::new(FailureKind::NoTests, "the image has no test cases")

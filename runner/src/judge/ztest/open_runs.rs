@@ -6,8 +6,8 @@
 use std::time::Duration;
 
 use super::ledger::Run;
-use super::marker::Outcome;
-use super::scene::{Scene, same_shape};
+use crate::judge::marker::Outcome;
+use crate::judge::output::{CapturedOutput, same_shape};
 
 /// After this many runs, the oldest one's result is taken as lost.
 const MAX_HELD: usize = 64;
@@ -60,31 +60,36 @@ impl OpenRuns {
             start,
             result: None,
             failure: None,
-            scene: Scene::default(),
+            output: CapturedOutput::default(),
         });
     }
 
-    /// `loose` is what was printed outside any case; a result whose `START` was lost owns it.
-    pub fn finish(&mut self, case: &str, result: (Outcome, Duration), loose: &mut Scene) {
+    /// `outside_case` is what was printed outside any case; a result whose `START` was lost owns it.
+    pub fn finish(
+        &mut self,
+        case: &str,
+        result: (Outcome, Duration),
+        outside_case: &mut CapturedOutput,
+    ) {
         let Some(index) = self.position(case) else {
-            let mut scene = std::mem::take(loose);
+            let mut output = std::mem::take(outside_case);
             // The open case may be this very one, under a damaged name.
-            scene.checks.extend(
+            output.checks.extend(
                 self.running()
                     .into_iter()
-                    .flat_map(|run| run.scene.checks.clone()),
+                    .flat_map(|run| run.output.checks.clone()),
             );
             self.runs.push(Run {
                 case: case.to_owned(),
                 start: None,
                 result: Some(result),
                 failure: None,
-                scene,
+                output,
             });
             return;
         };
         for inner in self.runs.split_off(index + 1) {
-            self.runs[index].scene.absorb(inner.scene);
+            self.runs[index].output.absorb(inner.output);
         }
         self.runs[index].result = Some(result);
     }

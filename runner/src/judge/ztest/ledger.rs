@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::marker::{Outcome, Tally};
-use super::scene::{Scene, failure_of};
+use crate::judge::marker::{Outcome, Tally};
+use crate::judge::output::{CapturedOutput, failure_of};
 use crate::record::{CaseResult, Failure, Status};
 use crate::text::shortened;
 
@@ -14,8 +14,9 @@ const PASSED_OUTPUT: usize = 2 * 1024;
 const PASSED_BUDGET: usize = 1024 * 1024;
 /// Once failed cases have used this much, each further one keeps as little as a passed one.
 const FAILED_BUDGET: usize = 4 * 1024 * 1024;
-/// Bounds the ledger against a console that invents names or failures without end.
-const MAX_WEIGHT: usize = 256 << 20;
+/// Bounds the ledger against a console that invents names or failures without end. Turning it into
+/// results and reports takes about three times as much memory.
+pub const MAX_MEBIBYTES: usize = 48;
 
 #[derive(Default)]
 pub struct Ledger {
@@ -37,7 +38,7 @@ pub struct SuiteLog {
     pub said_failed: bool,
     pub tally: Option<Tally>,
     /// What came before the first `START`: the setup's output, or all of it in a quiet image.
-    pub prelude: Option<Box<Scene>>,
+    pub setup_output: Option<Box<CapturedOutput>>,
     pub cases: IndexMap<String, CaseLog>,
 }
 
@@ -55,6 +56,7 @@ pub struct CaseLog {
     pub failure: Option<Failure>,
     /// The failed checks of a run that did not pass.
     pub explanation: Option<Failure>,
+    pub has_failed_assumption: bool,
     pub duration: Duration,
     pub output: String,
 }
@@ -66,7 +68,7 @@ pub struct Run {
     pub start: Option<(Duration, String)>,
     pub result: Option<(Outcome, Duration)>,
     pub failure: Option<Failure>,
-    pub scene: Scene,
+    pub output: CapturedOutput,
 }
 
 impl CaseLog {
@@ -84,7 +86,7 @@ impl CaseLog {
     }
 
     /// How many of the three kinds of line named this case. A name that the wire damaged has one.
-    pub fn witnesses(&self) -> usize {
+    pub fn kinds_of_line(&self) -> usize {
         [self.starts > 0, self.results() > 0, self.summary.is_some()]
             .into_iter()
             .filter(|&seen| seen)
@@ -110,7 +112,7 @@ fn weight_of(failure: &Failure) -> usize {
 
 impl Ledger {
     pub fn is_full(&self) -> bool {
-        self.weight > MAX_WEIGHT
+        self.weight > MAX_MEBIBYTES << 20
     }
 
     pub fn suite(&mut self, suite: &str) -> &mut SuiteLog {
@@ -122,11 +124,11 @@ impl Ledger {
         get_or_add(&mut log.cases, case, &mut self.weight)
     }
 
-    /// The first stands.
-    pub fn add_prelude(&mut self, suite: &str, scene: Scene) {
-        if self.suite(suite).prelude.is_none() {
-            self.weight += scene.weight();
-            self.suite(suite).prelude = Some(Box::new(scene));
+    /// Of a suite that runs several times, the first setup's output is kept.
+    pub fn add_setup_output(&mut self, suite: &str, output: CapturedOutput) {
+        if self.suite(suite).setup_output.is_none() {
+            self.weight += output.weight();
+            self.suite(suite).setup_output = Some(Box::new(output));
         }
     }
 
@@ -138,7 +140,7 @@ impl Ledger {
         let is_first = self.case(suite, &run.case).results() == 0;
         // The first bad run is the one to show.
         let output = (!had_failed && (is_bad || is_first || outcome.is_none()))
-            .then(|| self.budgeted(run.scene.transcript.text(), is_bad || outcome.is_none()));
+            .then(|| self.budgeted(run.output.text(), is_bad || outcome.is_none()));
         self.has_failure |= is_bad;
 
         let log = self.case(suite, &run.case);
@@ -151,7 +153,8 @@ impl Ledger {
         log.duration = log.duration.max(duration.unwrap_or_default());
         log.failure = log.failure.take().or(run.failure);
         if !had_failed && outcome != Some(Outcome::Pass) {
-            log.explanation = failure_of(&run.scene.checks).or(log.explanation.take());
+            log.has_failed_assumption |= run.output.checks.iter().any(|check| check.is_assumption);
+            log.explanation = failure_of(&run.output.checks).or(log.explanation.take());
         }
         if let Some(output) = output {
             log.output = output;
@@ -160,21 +163,24 @@ impl Ledger {
         self.weight = self.weight + weight_after - weight_before;
     }
 
+    /// Cuts a case's output to what the image's budget has room for.
     fn budgeted(&mut self, output: String, failed: bool) -> String {
-        let kept = match failed {
-            true if self.failed_output < FAILED_BUDGET => output,
-            false if self.passed_output >= PASSED_BUDGET => String::new(),
-            _ => shortened(&output, PASSED_OUTPUT).into_owned(),
-        };
-        *if failed {
-            &mut self.failed_output
+        let kept = if failed && self.failed_output < FAILED_BUDGET {
+            output
+        } else if !failed && self.passed_output >= PASSED_BUDGET {
+            String::new()
         } else {
-            &mut self.passed_output
-        } += kept.len();
+            shortened(&output, PASSED_OUTPUT).into_owned()
+        };
+        if failed {
+            self.failed_output += kept.len();
+        } else {
+            self.passed_output += kept.len();
+        }
         kept
     }
 
-    /// The first failure under a name stands; a different later one joins its detail.
+    /// Adds a failure that belongs to no case. A second one of that name joins the first one's detail.
     pub fn add_entry(&mut self, suite: &str, name: &str, failure: Failure, output: String) {
         const MAX_DETAIL: usize = 4096;
         self.has_failure = true;
@@ -211,7 +217,7 @@ impl Ledger {
             return;
         };
         let log = self.suite(suite);
-        log.prelude = log.prelude.take().or(unknown.prelude);
+        log.setup_output = log.setup_output.take().or(unknown.setup_output);
         for (name, case) in unknown.cases {
             if log
                 .cases

@@ -1,10 +1,10 @@
 //! Tells ztest's own lines from a test's output that reads like them.
 
-use super::Observer;
+use super::ZtestHarness;
 use crate::catalog::parent_name;
-use crate::judge::marker::{MarkedLine, Marker};
+use crate::judge::marker::{Evidence, FaultLine, MarkedLine, Marker, RomLine};
 
-impl Observer {
+impl ZtestHarness {
     pub(super) fn is_known_suite(&self, suite: &str) -> bool {
         self.expect
             .known
@@ -20,22 +20,14 @@ impl Observer {
     }
 
     /// Whether a line that reads like a marker is only the running case's own output.
-    pub(super) fn is_mere_text(&self, line: &MarkedLine) -> bool {
-        // Samples reboot, nest and fault on purpose, and their patterns say whether that was right.
-        if self.expect.patterns.is_some() {
-            return match line.marker {
-                Marker::Evidence(_) => self.expect.ignore_faults,
-                marker => !matches!(
-                    marker,
-                    Marker::Closing { .. } | Marker::RunId(_) | Marker::CoverageDump { .. }
-                ),
-            };
-        }
-        if matches!(line.marker, Marker::Evidence(_)) {
-            return false;
-        }
-        if self.retesting {
-            return line.marker != Marker::Closing { passed: false };
+    pub(super) fn is_own_output(&self, line: &MarkedLine) -> bool {
+        match line.marker {
+            // A bootloader runs only after a reset, so inside a case its words are the test's.
+            Marker::Evidence(Evidence::Fault(FaultLine::NoBootableImage)) => {
+                return self.runs.running().is_some() && self.unexplained_banners == 0;
+            }
+            Marker::Evidence(_) => return false,
+            _ => {}
         }
         if self.runs.running().is_none() {
             return false;
@@ -48,7 +40,7 @@ impl Observer {
             Marker::SuiteEnd { suite, .. } => {
                 self.open_suite.as_ref().is_some_and(|open| open != suite)
             }
-            Marker::Banner | Marker::SummaryStart => false,
+            Marker::Banner | Marker::Rom(RomLine::Reset { .. }) | Marker::SummaryStart => false,
             _ => true,
         }
     }

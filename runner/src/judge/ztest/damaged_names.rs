@@ -1,14 +1,14 @@
 //! Finds the case that is meant by a `START` line which the wire damaged.
 
-use super::Observer;
+use super::ZtestHarness;
 use crate::catalog::parent_name;
 
 /// Bytes lost, added or changed.
 const MAX_DAMAGE: usize = 2;
 
-impl Observer {
+impl ZtestHarness {
     /// The real name of the running case, if the image has none of that name and only one that is near.
-    pub(super) fn mended_name(&self) -> Option<String> {
+    pub(super) fn undamaged_name(&self) -> Option<String> {
         let case = &self.runs.running()?.case;
         let suite = self.open_suite.as_ref()?;
         if self.is_known_case(case) {
