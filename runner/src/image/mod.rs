@@ -229,6 +229,7 @@ impl Image {
                 Failure::usage(format!("in scenario {}, {cause}", self.scenario))
             })?,
             prints_closing: self.config.has("ZTEST"),
+            ignore_qemu_crash: self.settings.ignore_qemu_crash == Some(true),
             has_benchmarks: self.config.has("ZTEST_BENCHMARK"),
             dumps_coverage: self.config.dumps_coverage(),
             ..given.clone()

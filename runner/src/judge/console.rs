@@ -11,7 +11,7 @@ use super::harness::{Harness, Progress};
 use super::marker::{Evidence, FaultLine, MarkedLine, Marker, Outcome};
 use super::output::{CapturedOutput, failure_of};
 use super::patterns::{Matcher, Patterns};
-use super::{Ending, Expectations, Verdict};
+use super::{Ending, Exit, Expectations, Verdict};
 use crate::record::{CaseResult, Failure, FailureKind};
 
 pub struct ConsoleHarness {
@@ -109,7 +109,8 @@ impl ConsoleHarness {
             }
             None => return ending.failure_after_verdict(true, &self.expect, &self.output),
         };
-        let has_ended_well = self.closing.is_some() && *ending == Ending::Stopped;
+        let has_ended_well = self.closing.is_some()
+            && matches!(ending, Ending::Stopped | Ending::Exited(Exit::Code(0)));
         let failure = if has_ended_well {
             Failure::new(FailureKind::Incomplete, format!("the run ended {when}"))
         } else {

@@ -86,7 +86,7 @@ impl Fault {
     }
 
     fn failure(&self) -> Failure {
-        let dump = format!("{}{}", self.first_line, printable(&self.dump));
+        let dump = format!("{}\n{}", self.first_line, printable(&self.dump));
         let crash = |message: String| Failure::new(FailureKind::Crash, message);
         let mut failure = match self.opening {
             Opening::Bootloader => return bootloader_failure(&dump),
@@ -134,6 +134,10 @@ impl Fault {
             (None, None) if self.is_locked_up => "CPU exception".to_owned(),
             (None, None) => "fatal error, of which this build prints no dump".to_owned(),
         };
+        // native_sim has no registers to dump, and names the line of a panic instead.
+        if let Some(place) = dump.lines().rev().find_map(|line| line.strip_prefix("@ ")) {
+            message += &format!(", at {}", place.trim_end());
+        }
         if self.is_locked_up || self.is_cut_short() {
             message += ", and the core locked up, most likely from a stack overflow";
         } else if dump.contains("Stacking error") && !message.starts_with("Stack overflow") {
@@ -183,11 +187,17 @@ impl Faults {
                     self.begin(Opening::Header, line, Vec::new());
                 }
             }
-            (FaultLine::Header, _) => drop(self.begin(Opening::Header, line, Vec::new())),
-            (FaultLine::Assert, _) => drop(self.begin(Opening::Assert, line, Vec::new())),
-            (FaultLine::Secure, _) => drop(self.begin(Opening::Secure, line, Vec::new())),
+            (FaultLine::Header, _) => {
+                self.begin(Opening::Header, line, Vec::new());
+            }
+            (FaultLine::Assert, _) => {
+                self.begin(Opening::Assert, line, Vec::new());
+            }
+            (FaultLine::Secure, _) => {
+                self.begin(Opening::Secure, line, Vec::new());
+            }
             (FaultLine::NoBootableImage, _) => {
-                drop(self.begin(Opening::Bootloader, line, recent()))
+                self.begin(Opening::Bootloader, line, recent());
             }
             (FaultLine::Fatal { reason }, Some(fault)) => fault.reason = Some(reason.to_owned()),
             (FaultLine::Fatal { reason }, None) => {

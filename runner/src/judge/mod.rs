@@ -34,7 +34,7 @@ pub use self::ending::{Ending, Exit, interruption};
 use self::harness::{Harness, Progress};
 use self::line_suffix::LineSuffix;
 use self::lines::{Lines, Piece};
-use self::marker::Marker;
+use self::marker::{Evidence, FaultLine, Marker};
 pub use self::patterns::Patterns;
 use self::ztest::ZtestHarness;
 use crate::catalog::Catalog;
@@ -56,6 +56,8 @@ const COVERAGE_PERIOD: Duration = Duration::from_secs(10);
 /// A coverage dump takes minutes on a slow UART, and does not count against the test.
 const COVERAGE_TIME: Duration = Duration::from_secs(30 * 60);
 
+const QEMU_CRASH: Marker = Marker::Evidence(Evidence::Fault(FaultLine::Lockup));
+
 /// What is known before the first byte.
 #[derive(Clone, Debug)]
 pub struct Expectations {
@@ -67,6 +69,7 @@ pub struct Expectations {
     pub run_id: Option<String>,
     pub ignore_faults: bool,
     pub expect_reboot: bool,
+    pub ignore_qemu_crash: bool,
     /// False for a build without `CONFIG_ZTEST`, which needs no case.
     pub is_ztest: bool,
     /// The image has benchmarks, which print no case lines.
@@ -101,6 +104,7 @@ impl Default for Expectations {
             run_id: None,
             ignore_faults: false,
             expect_reboot: false,
+            ignore_qemu_crash: false,
             is_ztest: true,
             has_benchmarks: false,
             quiet: false,
@@ -161,6 +165,7 @@ struct Reader {
     harness: Box<dyn Harness>,
     suffix: LineSuffix,
     coverage: CoverageDump,
+    ignore_qemu_crash: bool,
 }
 
 impl Reader {
@@ -176,6 +181,9 @@ impl Reader {
             self.harness.read_marker(&line, b"", now);
         }
         match marker::parse(self.suffix.strip(&text)) {
+            Some(line) if self.ignore_qemu_crash && line.marker == QEMU_CRASH => {
+                self.harness.read_text(bytes);
+            }
             // A line that was cut can look like a whole one with a shorter name.
             Some(line)
                 if has_line_end
@@ -205,6 +213,7 @@ impl Judge {
             CoverageDump::NotDue
         };
         let (exits, quiet_period) = (expectations.exits, expectations.quiet_period);
+        let ignore_qemu_crash = expectations.ignore_qemu_crash;
         let harness: Box<dyn Harness> = match expectations.patterns.clone() {
             Some(patterns) => Box::new(ConsoleHarness::new(patterns, expectations)),
             None => Box::new(ZtestHarness::new(expectations)),
@@ -215,6 +224,7 @@ impl Judge {
                 harness,
                 suffix: LineSuffix::default(),
                 coverage,
+                ignore_qemu_crash,
             },
             exits,
             quiet_period,

@@ -19,9 +19,8 @@ fn pattern(text: &str) -> Regex {
 static HEADLINE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(\w+Sanitizer: .*?)(?: on (?:unknown )?(?:address |0x).*| \(pid=.*|$)")
 });
-static ACCESS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?im)^\s*(read|write) of size (\d+) at |caused by a (read|write) memory")
-});
+static ACCESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?im)^\s*(read|write) of size (\d+) at "));
 static BAD_ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"unknown address 0x0*([0-9a-f]+)"));
 /// A global variable with the access's distance from it, or a variable on the stack.
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
@@ -90,15 +89,7 @@ impl SanitizerReport {
         let headline = HEADLINE.captures(&self.first_line);
         let mut message = headline.map_or(self.first_line.clone(), |found| found[1].to_owned());
         if let Some(access) = ACCESS.captures(report) {
-            message += &match (access.get(1), access.get(3)) {
-                (Some(kind), _) => {
-                    format!(", a {}-byte {}", &access[2], kind.as_str().to_lowercase())
-                }
-                (_, kind) => format!(
-                    ", a {}",
-                    kind.map_or("", |kind| kind.as_str()).to_lowercase()
-                ),
-            };
+            message += &format!(", a {}-byte {}", &access[2], access[1].to_lowercase());
         }
         if let Some(variable) = nearest_variable(report) {
             message += &format!(" at `{variable}`");

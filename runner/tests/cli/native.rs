@@ -189,8 +189,8 @@ fn a_sanitizers_finding_after_a_good_verdict_fails_the_run() {
         .build();
     run(leaking)
         .finish()
-        .is(1, "test_leaks=pass, (run)=exit")
-        .says("after a good verdict: SUMMARY: AddressSanitizer");
+        .is(1, "test_leaks=pass, (run)=crash")
+        .says("after the verdict: LeakSanitizer: detected memory leaks, in s_test_leaks()");
 }
 
 #[test]

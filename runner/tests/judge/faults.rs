@@ -176,6 +176,14 @@ fn a_handler_that_rejects_a_fault_reports_that_fault() {
 }
 
 #[test]
+fn native_sim_names_the_line_of_a_panic() {
+    assert_eq!(
+        crash(&["@ src/main.c:23", "oops"]).message,
+        "Kernel oops, at src/main.c:23"
+    );
+}
+
+#[test]
 fn a_build_without_logging_still_crashes() {
     assert_eq!(
         crash(&["Exiting due to fatal error"]).message,
