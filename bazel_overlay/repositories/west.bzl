@@ -35,13 +35,23 @@ def is_module(rctx, project):
         for names in [["module.yml"], ["module.yaml"], ["CMakeLists.txt", "Kconfig"]]
     ])
 
-def _watch_manifests(rctx, project):
-    """Watches the usual places that one manifest imports others from."""
-    rctx.watch(project.get_child("west.yml"))
+def _watch_revision(rctx, project):
+    """Watches for `west update`, since west imports a project's manifests from its git history."""
     rctx.watch(project.get_child(".git", "refs", "heads", "manifest-rev"))
+
+    # Where git keeps that reference elsewhere, these change with the revision.
+    rctx.watch(project.get_child("west.yml"))
     submanifests = project.get_child("submanifests")
     if _exists(rctx, submanifests):
         rctx.watch_tree(submanifests)
+
+def _watch_imports(rctx, files):
+    """Watches the manifest, and the files and directories that it imports from its own checkout."""
+    for name in files:
+        path = rctx.path(name)
+        rctx.watch(path)
+        if path.is_dir:
+            path.readdir(watch = "yes")
 
 def list_modules(rctx, topdir, python):
     """Lists the modules of a west workspace, and watches what the answer depends on.
@@ -55,12 +65,12 @@ def list_modules(rctx, topdir, python):
       The paths of the active projects that are Zephyr modules.
     """
 
-    def west(*arguments):
+    def run(*arguments):
         problem = _WEST_FAILED.format(topdir = topdir, python = python)
-        return run_or_fail(rctx, [python, "-m", "west"] + list(arguments), problem, working_directory = str(topdir))
+        return run_or_fail(rctx, [python] + list(arguments), problem, working_directory = str(topdir)).splitlines()
 
-    rctx.watch(west("manifest", "--path"))
-    projects = [rctx.path(line) for line in west("list", "--format={abspath}").splitlines()]
+    projects = [rctx.path(line) for line in run("-m", "west", "list", "--format={abspath}")]
+    _watch_imports(rctx, run(rctx.path(Label(":manifest_files.py")), topdir))
     for project in projects:
-        _watch_manifests(rctx, project)
+        _watch_revision(rctx, project)
     return [project for project in projects if is_module(rctx, project)]
