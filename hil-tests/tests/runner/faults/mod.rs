@@ -44,7 +44,7 @@ const OF_THE_HOST: [Row; 5] = [
     (Fault::ClosedOutput, [0, 0, 3, 0, 0, 0, 0]),
 ];
 const PROBE_VANISHES: Row = (Fault::ProbeVanishes, [3, 3, 3, 0, 0, 0, 0]);
-const PORT_VANISHES: Row = (Fault::PortVanishes, [3, 3, 3, 3, 3, 0, 0]);
+const PORT_VANISHES: Row = (Fault::PortVanishes, [3, 3, 3, 3, 3, 3, 0]);
 
 fn inject(fault: Fault, mut held: Held, stage: &Stage) -> Outcome {
     match fault {

@@ -131,6 +131,10 @@ impl<'a> Line<'a> {
         ))
     }
 
+    pub fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
     /// What is wrong, if the console is away now or has only just come back.
     pub fn absence(&self) -> Option<Failure> {
         let is_away =

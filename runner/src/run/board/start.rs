@@ -11,7 +11,7 @@ use crate::bench::flasher::tool::Tool;
 use crate::bench::locks::Lock;
 use crate::debug::{Selector, Stack, explain};
 use crate::judge::Verdict;
-use crate::record::{BenchUse, Failure};
+use crate::record::{BenchUse, CaseResult, Failure};
 use crate::run::starts::Start;
 use crate::run::tap::Tap;
 use crate::run::watch::watch;
@@ -105,6 +105,8 @@ impl Job<'_> {
         }
 
         tap.progress.running(Some("booting"));
+        // A sample that is judged by patterns may end by switching the board off.
+        let may_switch_off = expectations.patterns.is_some();
         let mut verdict = watch(
             &mut console,
             expectations,
@@ -113,6 +115,15 @@ impl Job<'_> {
             context,
         )
         .await;
+        if !may_switch_off
+            && verdict.cases.iter().all(|case| case.failure().is_none())
+            && let Some(lost) = console.lost_port()
+        {
+            let why = "it vanished after the verdict, so a late failure would have gone unheard";
+            verdict
+                .cases
+                .push(CaseResult::of_run(lost.with_detail(why)));
+        }
         console.close().await;
         if explain::has_timed_out(&verdict.cases) && context.stop.signal().is_none() {
             explain::hang(

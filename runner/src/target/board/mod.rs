@@ -159,6 +159,12 @@ impl<'a> BoardConsole<'a> {
         }
     }
 
+    /// What is wrong, if the port has vanished and not come back.
+    pub fn lost_port(&self) -> Option<Failure> {
+        let line = self.line.as_ref().filter(|line| !line.is_open())?;
+        line.absence()
+    }
+
     pub async fn close(self) {
         drop(self.line);
         let Tools {
