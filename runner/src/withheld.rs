@@ -16,8 +16,10 @@ const LEFT_OUT: &str = "<left out>";
 const SHORTEST_SOUGHT: usize = 6;
 
 struct Withheld {
-    commands: Replacements,
-    arguments: Replacements,
+    /// Whole command lines, and options with their values, which no text holds by chance.
+    verbatim: Replacements,
+    /// Arguments and values on their own, which are sought only in the runner's messages.
+    words: Replacements,
 }
 
 /// Each text and its replacement, the longest text first.
@@ -40,8 +42,8 @@ impl Replacements {
 
 fn withheld() -> MutexGuard<'static, Withheld> {
     static ALL: Mutex<Withheld> = Mutex::new(Withheld {
-        commands: Replacements(BTreeMap::new()),
-        arguments: Replacements(BTreeMap::new()),
+        verbatim: Replacements(BTreeMap::new()),
+        words: Replacements(BTreeMap::new()),
     });
     ALL.lock().expect("nothing panics with the lists locked")
 }
@@ -62,7 +64,7 @@ pub fn quoted_command(line: &str) {
         .contains(|c: char| c.is_whitespace() || c == '=')
     {
         withheld()
-            .commands
+            .verbatim
             .add(line, format!("{} {LEFT_OUT}", program_of(line)));
     }
 }
@@ -74,14 +76,23 @@ pub fn command(line: &str) {
     arguments(words.get(1..).unwrap_or_default());
 }
 
-/// Arguments that the user wrote. The name of a long option stays, since a message may be about it.
+/// Arguments of a native program, which repeats an option that it does not know.
+pub fn options_with_values(words: &[String]) {
+    for word in words.iter().filter(|word| word.starts_with('-')) {
+        if let Some((name, value)) = word.split_once('=')
+            && !value.is_empty()
+        {
+            withheld().verbatim.add(word, format!("{name}={LEFT_OUT}"));
+        }
+    }
+}
+
+/// Arguments for a tool. The name of a long option stays, since a message may be about it.
 pub fn arguments(words: &[String]) {
+    options_with_values(words);
     for word in words {
         let value = match word.split_once('=') {
-            Some((name, value)) if !value.is_empty() => {
-                withheld().arguments.add(word, format!("{name}={LEFT_OUT}"));
-                value
-            }
+            Some((_, value)) if !value.is_empty() => value,
             _ if word.starts_with("--") => continue,
             _ => word,
         };
@@ -89,7 +100,7 @@ pub fn arguments(words: &[String]) {
         for part in value.split('{') {
             let part = part.split_once('}').map_or(part, |(_, rest)| rest);
             if part.len() >= SHORTEST_SOUGHT {
-                withheld().arguments.add(part, LEFT_OUT.to_owned());
+                withheld().words.add(part, LEFT_OUT.to_owned());
             }
         }
     }
@@ -97,19 +108,18 @@ pub fn arguments(words: &[String]) {
 
 pub fn hide(text: &str) -> String {
     let withheld = withheld();
-    withheld.arguments.apply(&withheld.commands.apply(text))
+    withheld.words.apply(&withheld.verbatim.apply(text))
 }
 
-/// For text in which a match with a single argument would be chance, such as a board's id. A board
-/// that is known only by its console command is named after that command.
-pub fn hide_commands(text: &str) -> String {
-    withheld().commands.apply(text)
+/// For text that a single argument could match by chance: the firmware's output, or a board's id.
+/// A board that is known only by its console command is named after that command.
+pub fn hide_verbatim(text: &str) -> String {
+    withheld().verbatim.apply(text)
 }
 
 pub fn hide_in_failure(failure: &mut Failure) {
-    // The firmware's own words stay as they were printed.
     let hide = if failure.is_the_firmwares() {
-        hide_commands
+        hide_verbatim
     } else {
         hide
     };
@@ -118,7 +128,10 @@ pub fn hide_in_failure(failure: &mut Failure) {
 }
 
 pub fn hide_in_record(record: &mut Record) {
-    let hide_in_id = |id: &mut String| *id = hide_commands(id);
+    if withheld().verbatim.0.is_empty() && withheld().words.0.is_empty() {
+        return;
+    }
+    let hide_in_id = |id: &mut String| *id = hide_verbatim(id);
     for image in &mut record.images {
         image.board_id.iter_mut().for_each(hide_in_id);
         for fault in image.bench.iter_mut().flat_map(|bench| &mut bench.faults) {
@@ -126,6 +139,7 @@ pub fn hide_in_record(record: &mut Record) {
             fault.message = hide(&fault.message);
         }
         for case in &mut image.cases {
+            case.output = hide_verbatim(&case.output);
             match &mut case.status {
                 Status::Failed(failure) => hide_in_failure(failure),
                 Status::NotRun { reason } => *reason = hide(reason),
@@ -133,6 +147,7 @@ pub fn hide_in_record(record: &mut Record) {
             }
             for earlier in &mut case.earlier_failures {
                 hide_in_failure(&mut earlier.failure);
+                earlier.output = hide_verbatim(&earlier.output);
                 earlier.board_id.iter_mut().for_each(hide_in_id);
             }
         }

@@ -244,8 +244,11 @@ fn a_waiter_outlasts_the_removal_of_the_lock_directory() {
 fn a_board_is_freed_while_nobody_reads_its_runs_output() {
     let lab = Lab::new(1);
     let noisy = lab.script("noisy", "echo > opened; until [ -e flashed ]; do sleep 0.02; done; echo '*** Booting Zephyr OS build v4 ***'; exec yes");
-    let mut run = lab.run_flashed_by(&*PASSING, "echo > flashed");
-    run = run.args("--verbose --timeout 2s --serial-pty").arg(noisy);
+    let mut run = (lab.run_without_map(&*PASSING))
+        .args("--probe b-1 --verbose --timeout 2s --serial-pty")
+        .arg(noisy)
+        .arg("--flash-command")
+        .arg(lab.script("flash", "echo > flashed"));
     let mut child = run.command.stdout(Stdio::piped()).spawn().unwrap();
     lab.wait_for_line_in("opened");
     lab.assert_free();
@@ -273,11 +276,15 @@ fn no_arguments_reach_the_lock_directory_or_a_report() {
 
     let flasher = lab.script("flash", "echo \"error: unknown $*\"; exit 1");
     let flash_command = format!("{} --token S3CRET -k=S3CRET@{{hex}}", flasher.display());
-    for (option, command) in [
-        ("--flash-command", &*flash_command),
-        ("--serial-pty", "false S3CRET"),
-    ] {
-        let failed = lab.run(&*PASSING).arg(option).arg(command).finish();
+    for (flash_command, console) in [(&*flash_command, "cat"), ("true", "false S3CRET")] {
+        let run = lab
+            .run_without_map(&*PASSING)
+            .args("--probe b-1 --flash-command");
+        let failed = run
+            .arg(flash_command)
+            .arg("--serial-pty")
+            .arg(console)
+            .finish();
         failed.is_bench_fault("S3CRET");
         assert_clean(&failed);
     }

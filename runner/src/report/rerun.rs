@@ -8,6 +8,7 @@ use crate::catalog::parent_name;
 use crate::image::Image;
 use crate::record::{CaseResult, Failure, ImageResult};
 use crate::text::{parse_number, shell_line};
+use crate::withheld;
 
 /// Begins the note that ends a stored command from which arguments were left out. A shell refuses a
 /// line that ends in `>`, so the command cannot be pasted and run without them by mistake.
@@ -61,6 +62,9 @@ impl Options {
             .cloned()
             .collect();
         if seeds.len() < arguments.len() {
+            let mut others = arguments.clone();
+            others.retain(|argument| !seeds.contains(argument));
+            withheld::options_with_values(&others);
             left_out.insert("arguments of the program".to_owned());
         }
         for (words, arguments) in [(&mut all, arguments), (&mut published, seeds)] {

@@ -49,7 +49,7 @@ pub struct Progress<'a> {
 }
 
 fn image_name(image: &ImageResult) -> String {
-    let board_id = image.board_id.as_deref().map(withheld::hide_commands);
+    let board_id = image.board_id.as_deref().map(withheld::hide_verbatim);
     title(board_id.as_ref().unwrap_or(&image.board), &image.scenario)
 }
 
@@ -251,7 +251,10 @@ impl Terminal {
             let _ = writeln!(text, "{INDENT}{line}");
         }
         if self.failures_shown.replace(self.failures_shown.get() + 1) < FULLY_SHOWN_FAILURES {
-            for line in excerpt(output) {
+            for mut line in excerpt(output) {
+                if self.is_published {
+                    line = withheld::hide_verbatim(&line);
+                }
                 let _ = writeln!(text, "{INDENT}{FAINT}|{FAINT:#} {line}");
             }
         }

@@ -56,6 +56,20 @@ fn a_stored_rerun_command_keeps_the_seed_and_says_what_it_lacks() {
 }
 
 #[test]
+fn an_option_that_the_program_refuses_is_named_without_its_value() {
+    let runner = failing("-- --psk=S3CRET");
+    script(
+        runner.dir.path(),
+        "firmware",
+        "echo \"Incorrect option '$1'\"; exit 1",
+    );
+    let outcome = runner.finish();
+    outcome.says("Incorrect option '--psk=S3CRET'");
+    assert!(outcome.entries[0].message.ends_with("'--psk=<left out>'"));
+    assert_not_in(&outcome, &["test.xml", "out/record.json"]);
+}
+
+#[test]
 fn bazels_log_is_a_published_file() {
     let outcome = failing("-- --psk=S3CRET")
         .env("TEST_TARGET", "//pkg:t_sim")
