@@ -176,7 +176,10 @@ impl Lab {
             error.attribute("message").unwrap(),
             error.text().unwrap_or(""),
         );
-        self.steady(format!("{message}\n{details}").trim())
+        let published = format!("{message}\n{details}");
+        let lines = published.trim().lines();
+        let lines: Vec<_> = lines.map(|line| in_full(line, &outcome.said)).collect();
+        self.steady(&lines.join("\n"))
     }
 
     /// What is said of a run that must be refused before any tool has flashed.
@@ -192,4 +195,20 @@ impl Lab {
 pub fn sections<'a>(sections: impl IntoIterator<Item = (&'a str, String)>) -> String {
     let section = |(title, text): (&str, String)| format!("# {title}\n{}\n\n", text.trim_end());
     sections.into_iter().map(section).collect()
+}
+
+/// A line of the XML with the arguments that it leaves out, which the terminal has to show.
+fn in_full<'a>(line: &'a str, said: &'a str) -> &'a str {
+    let Some((before, _)) = line.split_once("<left out>") else {
+        return line;
+    };
+    let start = if before.starts_with("command: ") {
+        "command: "
+    } else {
+        before
+    };
+    let shown = said
+        .lines()
+        .find_map(|shown| Some(&shown[shown.find(start)?..]));
+    shown.unwrap_or_else(|| panic!("no `{start}` in:\n{said}"))
 }
