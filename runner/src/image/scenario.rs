@@ -85,6 +85,10 @@ impl Settings {
         simulators.any(|name| name == "qemu")
     }
 
+    pub fn has_signature(&self) -> bool {
+        self.harness.as_deref() == Some(SIGNATURE_HARNESS)
+    }
+
     /// A sample under the console harness runs for ever.
     pub fn expects_exit(&self) -> bool {
         self.harness.as_deref() != Some("console")
