@@ -43,7 +43,7 @@ use crate::text::printable;
 
 pub const DEFAULT_QUIET_PERIOD: Duration = Duration::from_millis(50);
 /// A console that never falls quiet is read for this many quiet periods after the verdict.
-const MAX_QUIET_PERIODS: u32 = 20;
+pub const MAX_QUIET_PERIODS: u32 = 20;
 /// This much silence confirms that the firmware has stopped, for example after a fault dump.
 const DOUBT_PERIOD: Duration = Duration::from_secs(1);
 /// A failed program may be silent this long before it is stopped.

@@ -8,6 +8,7 @@ use std::time::Duration;
 use nix::errno::Errno;
 use nix::libc;
 use nix::sys::signal::{Signal, killpg};
+use nix::sys::time::TimeSpec;
 use nix::unistd::Pid;
 use tokio::process::{Child, Command};
 
@@ -59,6 +60,18 @@ impl Process {
     /// None once it has been waited for.
     pub fn id(&self) -> Option<u32> {
         self.child.id()
+    }
+
+    /// What all of its threads have used. None once it has been waited for.
+    pub fn processor_time(&self) -> Option<Duration> {
+        let pid = self.child.id()? as libc::pid_t;
+        let (mut clock, mut time) = (0, TimeSpec::new(0, 0));
+        // SAFETY: each call writes only to the variable that it is given.
+        let is_read = unsafe {
+            libc::clock_getcpuclockid(pid, &mut clock) == 0
+                && libc::clock_gettime(clock, time.as_mut()) == 0
+        };
+        is_read.then(|| time.into())
     }
 
     pub async fn wait(&mut self) -> io::Result<Exit> {

@@ -85,6 +85,8 @@ pub async fn watch(
         if let Some((at, _)) = next_end.as_ref().filter(|(at, _)| *at != timer.deadline()) {
             timer.as_mut().reset(*at);
         }
+        let quiet_period = context.options.judging.quiet_period;
+        console.set_passed(judge.has_passed_so_far().then_some(quiet_period));
         // A console that always has more must leave room for the timer and for other images.
         consume_budget().await;
         tokio::select! {

@@ -5,6 +5,8 @@ pub mod native;
 pub mod qemu;
 pub mod saved;
 
+use std::time::Duration;
+
 use memchr::memmem;
 
 use crate::judge::Ending;
@@ -18,6 +20,9 @@ pub enum Output<'a> {
 pub trait Console {
     /// Nothing is lost if the future is dropped before it is ready.
     async fn read(&mut self) -> Output<'_>;
+
+    /// Called after each output. Gives the quiet period while only a late failure could change the verdict.
+    fn set_passed(&mut self, _quiet_period: Option<Duration>) {}
 
     /// A better reason than a timeout, if the target knows one.
     fn explain_timeout(&self) -> Option<Failure> {

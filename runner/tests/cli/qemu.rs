@@ -200,3 +200,28 @@ fn the_files_that_only_ninja_run_makes_are_made_from_the_image_as_it_is_now() {
         .is(0, "build, moved=pass");
     assert!(!zephyr.join("zephyr-qemu-locore.elf").exists());
 }
+
+#[test]
+fn a_guest_with_a_fast_clock_is_still_heard_for_a_boards_quiet_period() {
+    let with_fast_clock = |name: &str, after_verdict: &str| {
+        let code = format!(
+            "#include <zephyr/kernel.h>\nint main(void) {{ printk(\"PROJECT EXECUTION SUCCESSFUL\\n\"); {after_verdict} }}"
+        );
+        let firmware = Firmware::from_file(name, "main.c", &code).define("CONFIG_ZTEST=n");
+        firmware
+            .define("CONFIG_LOG=y")
+            .define("CONFIG_QEMU_ICOUNT=y")
+            .board("qemu_cortex_m0")
+            .build()
+    };
+    let late = with_fast_clock("late", "k_msleep(900); k_panic();");
+    run(late)
+        .args("--quiet-period 1s")
+        .finish()
+        .is(1, "late=crash");
+    let endless = with_fast_clock(
+        "endless",
+        "for (;;) { printk(\"tick\\n\"); k_msleep(1000); }",
+    );
+    run(endless).finish().is(0, "endless=pass");
+}

@@ -12,6 +12,10 @@ endif()
 
 separate_arguments(extra_flags UNIX_COMMAND "$ENV{QEMU_EXTRA_FLAGS}")
 
+if(CONFIG_QEMU_ICOUNT)
+  list(APPEND extra_flags -icount shift=6,align=off,sleep=off -rtc clock=vm)
+endif()
+
 add_custom_target(run_qemu
   COMMAND "${QEMU}" -cpu cortex-m0 -machine microbit -nographic -vga none -net none
     -pidfile qemu.pid -chardev ${console_device} -serial chardev:con

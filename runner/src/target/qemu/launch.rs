@@ -78,6 +78,18 @@ impl Launch {
         ours
     }
 
+    /// Whether the guest's clock jumps over its sleeps, and its processor runs no faster than 16 MHz.
+    pub fn has_fast_clock(&self) -> bool {
+        let Some(icount) = self.arguments.windows(2).rfind(|pair| pair[0] == "-icount") else {
+            return false;
+        };
+        let mut options = icount[1].split(',');
+        // An instruction takes 2 to the power of `shift` nanoseconds.
+        let shift =
+            (options.clone()).find_map(|option| option.strip_prefix("shift=")?.parse::<u32>().ok());
+        shift.is_some_and(|shift| shift >= 6) && options.any(|option| option == "sleep=off")
+    }
+
     /// The images that it loads.
     pub fn files_in_build(&self) -> Vec<PathBuf> {
         let loaded = self
@@ -237,6 +249,20 @@ mod tests {
             .unwrap(),
             "-device loader,file=/new/k"
         );
+    }
+
+    #[test]
+    fn only_a_slow_guest_that_skips_its_sleeps_has_a_fast_clock() {
+        for (arguments, is_fast) in [
+            ("-icount shift=6,align=off,sleep=off", true),
+            ("-icount shift=6,align=off,sleep=on", false),
+            ("-icount shift=0,sleep=off", false),
+            ("-icount shift=auto", false),
+            ("-smp cpus=2", false),
+        ] {
+            let launch = Launch::parse(&format!("qemu-system-arm {arguments}"), "/b".as_ref());
+            assert_eq!(launch.unwrap().has_fast_clock(), is_fast, "{arguments}");
+        }
     }
 
     #[test]

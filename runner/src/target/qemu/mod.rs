@@ -1,5 +1,6 @@
 //! Runs an image under QEMU, with the build's own command line.
 
+mod fast_clock;
 mod find;
 mod launch;
 mod run_files;
@@ -8,9 +9,11 @@ mod stub;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::Duration;
 
 use tokio::process::Command;
 
+use self::fast_clock::AfterVerdict;
 pub use self::launch::Launch;
 use self::stub::Stub;
 use super::{Console, Output, find_beginning};
@@ -35,6 +38,8 @@ pub struct Qemu {
     opening: Vec<u8>,
     command_line: String,
     ignores_crash: bool,
+    has_fast_clock: bool,
+    after_verdict: Option<AfterVerdict>,
 }
 
 impl Qemu {
@@ -99,6 +104,8 @@ impl Qemu {
                     .chain(&arguments),
             ),
             ignores_crash: image.settings.ignore_qemu_crash == Some(true),
+            has_fast_clock: launch.has_fast_clock(),
+            after_verdict: None,
         })
     }
 
@@ -130,11 +137,30 @@ impl Qemu {
         }
     }
 
+    /// The processor time that QEMU still has to use, if that decides when to stop listening.
+    fn time_left(&self) -> Option<Duration> {
+        Some(
+            self.after_verdict
+                .as_ref()?
+                .time_left(self.process.processor_time()?),
+        )
+    }
+
     async fn next(&mut self) -> io::Result<Output<'_>> {
-        let count = tokio::select! {
-            biased;
-            count = self.output.read(&mut self.buffer) => count?,
-            error = self.stub.failure() => return Err(error),
+        let count = loop {
+            let left = self.time_left();
+            if left == Some(Duration::ZERO) {
+                match self.output.read_now(&mut self.buffer)? {
+                    Some(count) => break count,
+                    None => return Ok(Output::Ended(Ending::Stopped)),
+                }
+            }
+            tokio::select! {
+                biased;
+                count = self.output.read(&mut self.buffer) => break count?,
+                error = self.stub.failure() => return Err(error),
+                () = tokio::time::sleep(left.unwrap_or_default()), if left.is_some() => {}
+            }
         };
         if count == 0 {
             let exit = self.process.wait().await?;
@@ -147,6 +173,20 @@ impl Qemu {
 }
 
 impl Console for Qemu {
+    fn set_passed(&mut self, quiet_period: Option<Duration>) {
+        if self.has_fast_clock
+            && let Some(quiet_period) = quiet_period
+            && let Some(now) = self.process.processor_time()
+        {
+            let listening = self
+                .after_verdict
+                .get_or_insert(AfterVerdict::new(quiet_period, now));
+            listening.heard_output(now);
+        } else {
+            self.after_verdict = None;
+        }
+    }
+
     async fn read(&mut self) -> Output<'_> {
         self.next().await.unwrap_or_else(|error| {
             Output::Ended(Ending::Fault(fault(format!("cannot follow QEMU: {error}"))))
