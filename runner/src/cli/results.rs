@@ -134,15 +134,9 @@ pub async fn report_on(
             .to_owned(),
         are_temporary: scratch.is_some(),
     };
-    // Streams come last: they cannot be written again, and their readers may keep us waiting.
+    // The XML comes last, as it may be a stream, which cannot be written again.
     files.reverse();
-    files.sort_by_key(|file| {
-        (
-            file.is_stream(),
-            file.kind == Kind::Xml,
-            file.kind == Kind::Page,
-        )
-    });
+    files.sort_by_key(|file| (file.kind == Kind::Xml, file.kind == Kind::Page));
     // A file that cannot be written fails the run, which those before it then have to say too.
     let mut next = 0;
     while let Some(file) = files.get(next) {

@@ -101,10 +101,10 @@ fn a_slow_reader_gets_every_line_and_costs_little_memory() {
 
 #[test]
 fn a_signal_ends_the_wait_for_a_results_reader_and_fails_the_run() {
-    let runner = run(recorded("all-pass").build()).args("--html pipe");
+    let runner = run(recorded("all-pass").build()).args("--html pipe --out out");
     mkfifo(&runner.dir.path().join("pipe"), Mode::S_IRWXU).unwrap();
     let mut running = runner.spawn();
-    wait_for_line(&running.dir, "test.xml");
+    wait_for_line(&running.dir, "out/record.json");
     assert_eq!(terminate(&mut running.child), Some(143));
     running.finish().says("cannot write pipe");
 }
