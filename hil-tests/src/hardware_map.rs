@@ -1,4 +1,4 @@
-//! Describes a board in twister's hardware map.
+//! Describes a board in a hardware map.
 
 use crate::VirtualBoard;
 
@@ -25,6 +25,8 @@ impl VirtualBoard {
             format!("id: {}", quoted(self.id())),
             "platform: bbc_microbit qemu_cortex_m0".to_owned(),
             "product: Virtual nRF51822".to_owned(),
+            // Zephyr's name for the chip, nrf51822, matches several of probe-rs's.
+            "chip: nRF51822_xxAA".to_owned(),
             format!("runner: {runner}"),
             format!("probe_id: {}", quoted(probe)),
             format!("serial: {}", quoted(&self.uart().to_string_lossy())),

@@ -99,7 +99,6 @@ fn a_board_is_disabled_under_each_of_its_names() {
 #[test]
 fn hold_hands_its_command_a_map_of_the_held_boards_and_returns_its_status() {
     let lab = Lab::new(3);
-    lab.add_to_map("chip: nRF51822_xxAA");
     let _other = lab.hold("b-1");
     let held = holding(
         &lab,

@@ -79,25 +79,34 @@ fn a_flash_command_that_does_not_exist_is_named() {
         .is_bench_fault("no-such-flasher was not found");
 }
 
+/// A board that holds an image with a run id, and that image's build.
+fn lab_with_twisters_image() -> (Lab, std::path::PathBuf) {
+    let lab = Lab::new(1);
+    let built = build(one_case("has_run_id", "").define("TC_RUNID=0123abcd"));
+    let image = lab.copy_with_run_id(&built, "0123abcd");
+    lab.run(&image).finish().is(0, "test_it=pass");
+    (lab, image)
+}
+
 #[test]
 fn a_slow_flash_does_not_use_up_the_tests_time() {
-    let lab = Lab::after_a_pass();
+    let (lab, image) = lab_with_twisters_image();
     for (keys, end) in [("", "exit"), ("flash_with_test: true", "sleep 600")] {
         lab.add_to_map(keys);
-        let run = lab.run_flashed_by(&*PASSING, &format!("sleep 2; b-1/power-cycle; {end}"));
-        run.args("--timeout 1500ms").finish().is(0, PASSED);
+        let run = lab.run_flashed_by(&image, &format!("sleep 2; b-1/power-cycle; {end}"));
+        run.args("--timeout 1500ms").finish().is(0, "test_it=pass");
     }
 }
 
 #[test]
 fn a_flasher_that_stays_for_the_test_ends_with_it() {
-    let lab = Lab::after_a_pass();
+    let (lab, image) = lab_with_twisters_image();
     lab.add_to_map("flash_with_test: true");
-    lab.run_flashed_by(&*PASSING, "echo $$ > pid; b-1/power-cycle; sleep 600")
+    lab.run_flashed_by(&image, "echo $$ > pid; b-1/power-cycle; sleep 600")
         .finish()
-        .is(0, PASSED);
+        .is(0, "test_it=pass");
     eventually("the flasher's end", || !is_alive(&lab.read("pid")));
-    lab.run_flashed_by(&*PASSING, "exit 9")
+    lab.run_flashed_by(&image, "exit 9")
         .finish()
         .is_bench_fault("exited with status 9");
 }
@@ -105,7 +114,6 @@ fn a_flasher_that_stays_for_the_test_ends_with_it() {
 #[test]
 fn an_image_that_cannot_go_on_the_chip_is_the_users_error_and_runs_no_old_image() {
     let lab = Lab::after_a_pass();
-    lab.add_to_map("chip: nRF51822_xxAA");
     for (name, content) in [("empty.hex", ":00000001FF\n"), ("damaged.hex", ":10zz\n")] {
         fs::write(lab.path(name), content).unwrap();
         lab.run(lab.path(name))
@@ -136,4 +144,12 @@ fn rtt_is_read_after_pyocd_has_flashed() {
         .arg(name)
         .finish()
         .is(0, PASSED);
+}
+
+/// Zephyr's `qemu_cortex_m0` builds do not tell which chip they are for either.
+#[test]
+fn the_virtual_benchs_map_names_the_chip_for_an_image_that_does_not() {
+    let lab = Lab::new(1);
+    fs::copy(PASSING.join("zephyr/zephyr.hex"), lab.path("lone.hex")).unwrap();
+    lab.run(lab.path("lone.hex")).finish().is(0, PASSED);
 }

@@ -65,9 +65,27 @@ fn a_probe_that_probe_rs_cannot_open_refuses_a_filter_and_keeps_a_crash() {
         .run(&*FAILING)
         .args("--filter battery.test_empty_cell")
         .finish();
-    filtered.only_fails(4, "unsupported", "only pyOCD can reach");
+    filtered.only_fails(
+        4,
+        "unsupported",
+        "needs a probe and a chip that probe-rs knows",
+    );
     assert_eq!(lab.board().flash_routine_calls(), 0);
     lab.run(&*CRASHING).finish().is(1, "test_press_calls_callback=pass, test_press_without_callback=crash, test_repeated_presses=not run");
+}
+
+#[test]
+fn a_chip_that_probe_rs_lacks_is_run_whole_by_one_shard_and_refuses_a_filter_unflashed() {
+    let lab = Lab::new(1);
+    lab.write_map(&lab.board().map_entry(Flasher::Openocd));
+    let run = |options| {
+        let run = lab.run(&*PASSING).args("--chip MK64FN1M0xxx12");
+        run.args(options).finish()
+    };
+    run("--filter *.test_keeps_order").only_fails(4, "unsupported", "cannot be filtered");
+    assert_eq!(lab.board().flash_routine_calls(), 0);
+    run("--shard 1/2").is(0, PASSED);
+    run("--shard 2/2").is(0, "");
 }
 
 #[test]

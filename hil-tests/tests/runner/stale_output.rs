@@ -41,12 +41,8 @@ fn an_old_build_of_the_same_suites_is_found_out_by_its_run_id() {
     let lab = Lab::new(1);
     let old = build(one_case("has_run_id", "").define("TC_RUNID=0123abcd"));
     lab.run(&old).finish().is(0, "test_it=pass");
-    fs::create_dir_all(lab.path("new/zephyr")).unwrap();
-    for file in ["zephyr/zephyr.elf", "zephyr/.config"] {
-        fs::copy(old.join(file), lab.path("new").join(file)).unwrap();
-    }
-    fs::write(lab.path("new/run_id.txt"), "4567ef01").unwrap();
-    let outcome = lab.run_flashed_by(lab.path("new"), RESET).finish();
+    let new = lab.copy_with_run_id(&old, "4567ef01");
+    let outcome = lab.run_flashed_by(new, RESET).finish();
     assert_eq!(outcome.says("4567ef01").code, Some(1));
 }
 
@@ -54,6 +50,7 @@ fn an_old_build_of_the_same_suites_is_found_out_by_its_run_id() {
 fn a_flasher_that_does_nothing_gets_no_pass_from_waiting_output() {
     for options in ["", "--flash-before"] {
         let lab = Lab::after_a_pass();
+        lab.hide_probe();
         let run = lab
             .run_flashed_by(&*PASSING, "true")
             .args("--boot-timeout 500ms");
@@ -82,11 +79,51 @@ fn a_tail_that_arrives_while_the_flasher_runs_never_passes() {
 }
 
 #[test]
-fn a_run_that_ends_before_the_flasher_does_is_heard() {
+fn a_run_that_ends_long_before_the_flasher_does_is_repeated_by_the_probe() {
     let lab = Lab::after_a_pass();
-    lab.run_flashed_by(&*PASSING, &format!("{RESET}; sleep 0.5"))
+    lab.run_flashed_by(&*PASSING, &format!("{RESET}; sleep 2"))
         .finish()
         .is(0, PASSED);
+}
+
+#[test]
+fn the_old_images_run_is_no_pass_for_a_new_image_with_the_same_cases() {
+    let old = build(one_case("old_passes", ""));
+    let new = build(one_case("new_fails", "zassert_true(0);"));
+    let lab = Lab::new(1);
+    lab.run(&old).finish().is(0, "test_it=pass");
+    // Only the old image runs while this flasher is at work.
+    let (uid, hex) = (lab.board().pyocd_uid(), new.join("zephyr/zephyr.hex"));
+    let write = format!(
+        "pyocd flash -W -t nrf51822 -u {uid} --no-reset -O resume_on_disconnect=false {}",
+        hex.display()
+    );
+    lab.run_flashed_by(&new, &format!("{RESET}; {write}"))
+        .finish()
+        .is(1, "test_it=assertion");
+}
+
+#[test]
+fn a_board_that_does_not_hold_the_image_is_not_reset_into_a_pass() {
+    let lab = Lab::new(1);
+    let old = build(one_case("old_passes", ""));
+    lab.run(old).finish().is(0, "test_it=pass");
+    let new = build(one_case("new_fails", "zassert_true(0);"));
+    lab.run_flashed_by(new, &format!("{RESET}; sleep 3"))
+        .args("--boot-timeout 1s")
+        .finish()
+        .only_fails(1, "incomplete", "does not read back from the chip");
+}
+
+#[test]
+fn an_image_in_ram_is_started_in_place_of_the_one_in_flash() {
+    let lab = Lab::after_a_pass();
+    // A stack pointer, an entry point and an endless loop, at 0x20000000.
+    let hex = ":020000042000DA\n:0A0000000010002009000020FEE7B8\n:00000001FF\n";
+    fs::write(lab.path("in-ram.hex"), hex).unwrap();
+    let run = lab.run(lab.path("in-ram.hex")).args("--boot-timeout 1s");
+    run.finish()
+        .only_fails(1, "timeout", "silent after a good flash");
 }
 
 #[test]

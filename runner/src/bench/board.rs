@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,6 +14,8 @@ pub struct Board {
     /// A serial number, or probe-rs's `VID:PID:SERIAL`.
     pub probe: Option<String>,
     pub port: Option<Port>,
+    /// Further ports, any of which may turn out to be the console.
+    pub other_ports: Vec<Port>,
     pub baud: u32,
     pub dtr: Option<bool>,
     pub rts: Option<bool>,
@@ -29,6 +32,13 @@ pub enum Port {
     Tcp(String),
     /// A command whose standard streams are the console.
     Command(Vec<String>),
+}
+
+/// A device file. A port that re-enumerates gets a new one, even under the same name.
+#[derive(Clone, Copy, PartialEq)]
+pub struct DeviceNode {
+    inode: u64,
+    changed: (i64, i64),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -104,6 +114,17 @@ impl Port {
         Self::Command(words)
     }
 
+    pub fn device_node(&self) -> Option<DeviceNode> {
+        let Self::Serial(path) = self else {
+            return None;
+        };
+        let file = path.metadata().ok()?;
+        Some(DeviceNode {
+            inode: file.ino(),
+            changed: (file.ctime(), file.ctime_nsec()),
+        })
+    }
+
     /// Both the name and the device: a link outlives a re-enumeration, and two links may share a device.
     pub fn lock_keys(&self) -> Vec<String> {
         match self {
@@ -167,6 +188,10 @@ fn key_of(name: &str) -> String {
 }
 
 impl Board {
+    pub fn ports(&self) -> impl Iterator<Item = &Port> {
+        self.port.iter().chain(&self.other_ports)
+    }
+
     pub fn probe_serial(&self) -> Option<&str> {
         self.probe
             .as_deref()
@@ -190,7 +215,7 @@ impl Board {
 
     /// Every name by which someone else could reach any part of it.
     pub fn lock_keys(&self) -> BTreeSet<String> {
-        let port_keys = self.port.iter().flat_map(Port::lock_keys);
+        let port_keys = self.ports().flat_map(Port::lock_keys);
         self.own_keys().into_iter().chain(port_keys).collect()
     }
 

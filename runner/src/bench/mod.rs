@@ -16,7 +16,7 @@ use std::fmt::Display;
 
 use tokio::sync::OnceCell;
 
-use self::board::{Board, offers};
+use self::board::{Board, Port, offers};
 pub use self::settings::Settings;
 use crate::record::{Failure, FailureKind};
 
@@ -112,7 +112,7 @@ impl Bench {
         let (suitable, mute): (Vec<_>, Vec<_>) =
             fitting.partition(|board| board.port.is_some() || board.rtt || can_use_rtt);
         match (suitable.is_empty(), mute.first()) {
-            (false, _) => Ok(suitable),
+            (false, _) => Ok(join_ports(suitable)),
             (true, Some(board)) => Err(fault(format!(
                 "board `{}` has no console\nhint: name its port with --serial, or with `serial` in the map",
                 board.id
@@ -135,6 +135,26 @@ impl Bench {
             }
         }
     }
+}
+
+/// A scan writes an entry for each of a probe's ports. They are one board, with one console.
+fn join_ports(entries: Vec<Board>) -> Vec<Board> {
+    let has_tty = |board: &Board| matches!(board.port, Some(Port::Serial(_)));
+    let mut boards: Vec<Board> = Vec::new();
+    for entry in entries {
+        let is_same = |board: &&mut Board| {
+            board.id == entry.id
+                && has_tty(board)
+                && has_tty(&entry)
+                && board.baud == entry.baud
+                && board.ports().all(|port| Some(port) != entry.port.as_ref())
+        };
+        match boards.iter_mut().find(is_same) {
+            Some(board) => board.other_ports.extend(entry.port),
+            None => boards.push(entry),
+        }
+    }
+    boards
 }
 
 fn describe(boards: &[Board]) -> String {

@@ -64,7 +64,7 @@ impl Settings {
         }
     }
 
-    pub(super) fn applied_to(&self, board: Board) -> Board {
+    pub fn applied_to(&self, board: Board) -> Board {
         let (ours, theirs) = (self.flashing.clone(), board.flashing);
         // The map's arguments are for the map's runner.
         let keeps_runner = ours.command.is_none()
@@ -130,6 +130,14 @@ impl Settings {
         });
         let (probe, path) =
             usb::complete(self.probe.as_deref(), path, &probes, &ports).map_err(fault)?;
+        // Kits differ in which of their probe's ports is the console.
+        let other_ports = match (&self.port, &path) {
+            (None, Some(path)) => usb::siblings(path, &ports),
+            _ => Vec::new(),
+        };
+        let other_ports = other_ports
+            .iter()
+            .map(|port| Port::Serial(port.path.clone()));
         let port = self.port.clone().or(path.map(Port::Serial));
         let serial = probe.as_deref().map(|probe| probe_name(probe).to_owned());
         let id = serial.or(port.as_ref().map(Port::to_string)).ok_or(fault(
@@ -139,6 +147,7 @@ impl Settings {
             id,
             probe,
             port,
+            other_ports: other_ports.collect(),
             baud: DEFAULT_BAUD,
             ..Board::default()
         })

@@ -23,7 +23,7 @@ pub struct UsbPort {
     pub product: Option<String>,
 }
 
-/// Sorted so that a device's first interface, which is its console as a rule, comes first.
+/// In the order of their USB interfaces.
 pub fn ports() -> Vec<UsbPort> {
     // serialport panics without it.
     let all = if can_list_ports() {
@@ -84,6 +84,17 @@ impl UsbPort {
             .find(|link| link.canonicalize().is_ok_and(|device| device == self.path))
             .unwrap_or(self.path.clone())
     }
+}
+
+/// The other ports of the USB device that has the port at `path`.
+pub fn siblings<'a>(path: &Path, ports: &'a [UsbPort]) -> Vec<&'a UsbPort> {
+    let Some(own) = UsbPort::at(path, ports) else {
+        return Vec::new();
+    };
+    let is_sibling = |port: &&UsbPort| {
+        own.serial.is_some() && port.serial == own.serial && port.interface != own.interface
+    };
+    ports.iter().filter(is_sibling).collect()
 }
 
 impl UsbProbe {

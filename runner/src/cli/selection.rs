@@ -10,13 +10,14 @@ use super::bazel::Bazel;
 use super::choosing::{self, Choosing, Earlier};
 use super::following::{self, Following};
 use super::typed;
+use crate::bench::Bench;
 use crate::inputs::{self, Choice, Inputs};
 use crate::plan::draft::{Capacity, Jobs, draft};
 use crate::plan::file::Source;
-use crate::plan::{self, FailedBefore, Filter, Job, Plan, PlanFile, Request, Shard};
+use crate::plan::{self, FailedBefore, Filter, Job, Plan, PlanFile, Request, Shard, Venue};
 use crate::record::Failure;
 use crate::report::terminal::Terminal;
-use crate::run::{NamedBoards, whole_job};
+use crate::run::{NamedBoards, can_choose_cases, whole_job};
 use crate::text::shell_line;
 
 #[derive(Args, Clone)]
@@ -118,6 +119,9 @@ pub struct Circumstances<'a> {
     /// None when nothing may be started.
     pub program_arguments: Option<&'a [OsString]>,
     pub named_boards: NamedBoards<'a>,
+    pub bench: Option<&'a Bench>,
+    /// The run is neither a shard nor a job of a plan.
+    pub is_whole_run: bool,
 }
 
 impl Filtering {
@@ -154,6 +158,13 @@ impl Images {
         let (mut jobs, list_with) = (Vec::new(), given.program_arguments.filter(|_| needs_cases));
         for image in images {
             jobs.push(whole_job(image, list_with, given.named_boards).await);
+        }
+        let unknown_bench = Bench::default();
+        let bench = given.bench.unwrap_or(&unknown_bench);
+        for job in &mut jobs {
+            if job.venue == Venue::Board && job.can_select {
+                job.can_select = can_choose_cases(&job.image, bench, !given.is_whole_run).await;
+            }
         }
         Ok((jobs, unpacked))
     }

@@ -159,6 +159,9 @@ impl Job {
             0 => None,
             _ if self.can_select => Some(Ok(Some(Arc::new(chosen.into_iter().collect())))),
             _ if self.venue == Venue::Host => cannot("it can only run all of its cases"),
+            _ if self.venue == Venue::Board => cannot(
+                "choosing cases needs a probe and a chip that probe-rs knows (see --probe and --chip), and an Arm or RISC-V image that is built without CONFIG_LTO",
+            ),
             _ => cannot(
                 "choosing cases needs an Arm, RISC-V or 32-bit x86 image that is built without CONFIG_LTO",
             ),

@@ -24,7 +24,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-pub use self::board::suitable_boards;
+pub use self::board::{can_choose_cases, suitable_boards};
 use self::coverage::Coverage;
 use self::job::run_job;
 pub use self::job::whole_job;

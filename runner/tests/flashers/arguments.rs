@@ -1,4 +1,4 @@
-//! A runner's argument is either understood or refused.
+//! A runner's argument is understood, left to west, or refused.
 
 use insta::assert_snapshot;
 
@@ -6,7 +6,7 @@ use crate::build::Build;
 use crate::lab::{Lab, sections};
 
 #[test]
-fn every_runner_refuses_what_it_does_not_know() {
+fn an_unknown_argument_is_refused_if_it_is_the_users_and_goes_to_west_if_it_is_the_builds() {
     let lab = Lab::new();
     for runner in [
         "openocd",
@@ -22,10 +22,22 @@ fn every_runner_refuses_what_it_does_not_know() {
             "the {runner} argument `--novel=1` is not one that ztest-runner understands\n\
              hint: correct or remove it, or leave the flashing to west with `--runner west:{runner}`"
         );
-        let by_build = lab.refusal(&lab.build(Build::of(runner).args(&["--novel=1"])), &[]);
         let by_user = lab.refusal(&lab.build(Build::of(runner)), &["--runner-arg=--novel=1"]);
-        assert_eq!([by_build, by_user], [expected.as_str(); 2]);
+        assert_eq!(by_user, expected);
+        let calls = lab.flash(&lab.build(Build::of(runner).args(&["--novel=1"])), &[]);
+        let by_west = format!("west flash -h\nwest flash --no-rebuild -r {runner} ");
+        assert!(calls.starts_with(&by_west), "{calls}");
     }
+}
+
+#[test]
+fn where_west_cannot_take_an_unknown_argument_both_causes_are_named() {
+    let lab = Lab::new();
+    let build = lab.build(Build::of("jlink").args(&["--flash-sram"]));
+    std::fs::remove_file(build.join("CMakeCache.txt")).unwrap();
+    let said = lab.refusal(&build, &[]);
+    assert!(said.contains("needs LAB/build/CMakeCache.txt"), "{said}");
+    assert!(said.contains("argument `--flash-sram`"), "{said}");
 }
 
 #[test]

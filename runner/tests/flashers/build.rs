@@ -11,6 +11,8 @@ const CONFIG: &str = "CONFIG_BOARD=\"demo\"\nCONFIG_ZTEST=y\nCONFIG_FLASH_BASE_A
 pub struct Build {
     runner: &'static str,
     arguments: Vec<String>,
+    /// The board's other runners, with their arguments.
+    others: Vec<(&'static str, &'static [&'static str])>,
     config: String,
     hex: Option<String>,
     bin: String,
@@ -47,14 +49,23 @@ impl Build {
             "stm32cubeprogrammer" => &["--port=swd", "--reset-mode=hw"],
             _ => &[],
         };
-        let build = Self {
+        Self::bare(runner).args(arguments)
+    }
+
+    pub fn bare(runner: &'static str) -> Self {
+        Self {
             runner,
             arguments: Vec::new(),
+            others: Vec::new(),
             config: "CONFIG_FLASH_LOAD_OFFSET=0xc000".to_owned(),
             hex: Some("zephyr.hex".to_owned()),
             bin: "zephyr.bin".to_owned(),
-        };
-        build.args(arguments)
+        }
+    }
+
+    pub fn also(mut self, runner: &'static str, arguments: &'static [&'static str]) -> Self {
+        self.others.push((runner, arguments));
+        self
     }
 
     pub fn args(mut self, arguments: &[&str]) -> Self {
@@ -102,12 +113,15 @@ impl Build {
             .iter()
             .map(|argument| format!("    - {argument}\n"))
             .collect();
+        let others: String = (self.others.iter())
+            .map(|(runner, arguments)| format!("  {runner}: {arguments:?}\n"))
+            .collect();
         let (runner, board_dir, bin) = (self.runner, board_dir.display(), &self.bin);
         write(
             zephyr.join("runners.yaml"),
             format!(
                 "runners:\n- {runner}\nflash-runner: {runner}\nconfig:\n  board_dir: {board_dir}\n  elf_file: zephyr.elf\n\
-                 {hex}  bin_file: {bin}\n  openocd_search:\nargs:\n  {runner}:\n{arguments}"
+                 {hex}  bin_file: {bin}\n  openocd_search:\nargs:\n  {runner}:\n{arguments}{others}"
             ),
         );
     }

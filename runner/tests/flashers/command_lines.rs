@@ -254,3 +254,13 @@ fn stm32cubeprogrammer() {
     ];
     assert_snapshot!(calls(&Lab::new(), "stm32cubeprogrammer", boards));
 }
+
+#[test]
+fn an_erase_that_would_lose_the_bootloaders_keys_is_left_to_west() {
+    let lab = Lab::new();
+    let build = lab.sysbuild(Build::of("nrfutil"));
+    write(build.join("keyfile.json"), "{}");
+    lab.flash(&build, &[]);
+    let said = lab.refusal(&build, &["--erase"]);
+    assert!(said.starts_with("writing keyfile.json"), "{said}");
+}

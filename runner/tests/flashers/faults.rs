@@ -40,3 +40,15 @@ fn west_outside_a_workspace_says_so() {
     lab.tool("west", "echo 'west: unknown command \"flash\"'; exit 2");
     assert_snapshot!(lab.failure(3, &lab.build(Build::of("linkserver")), &[]));
 }
+
+#[test]
+fn openocd_names_the_board_file_that_a_moved_build_may_lack() {
+    let lab = Lab::new();
+    lab.tool("openocd", "echo 'invalid command name'; exit 1");
+    let build = lab.build(Build::of("openocd").args(&["--cmd-pre-init=set_speed 2000"]));
+    let hint = "the board's LAB/boards/demo/support/openocd.cfg may be needed";
+    assert!(!lab.failure(3, &build, &[]).contains(hint));
+    std::fs::remove_dir_all(lab.path("boards")).unwrap();
+    let said = lab.failure(3, &build, &[]);
+    assert!(said.contains(hint), "{said}");
+}

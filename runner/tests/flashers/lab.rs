@@ -14,7 +14,8 @@ use crate::build::{Build, write};
 use crate::support::firmware::repository;
 use crate::support::runner::{Outcome, Runner, script};
 
-const ALL_PASS: &str = "test_empty=pass, test_known_vector=pass, test_put_get=pass, test_wrap=skip";
+pub const ALL_PASS: &str =
+    "test_empty=pass, test_known_vector=pass, test_put_get=pass, test_wrap=skip";
 
 /// Arguments with a space are put in quotes.
 const LOG_CALL: &str = r#"
@@ -24,7 +25,8 @@ printf '%s\n' "$line" >> "$LAB/calls"
 boot() { cat "$LAB/console.log" > "$LAB/wire"; }
 "#;
 
-const TOOLS: [(&str, &str); 9] = [
+const TOOLS: [(&str, &str); 10] = [
+    ("LinkServer", ""),
     (
         "openocd",
         "case $* in *-held*) echo ztest-runner-held; read _; boot; echo ztest-runner-released; esac",
@@ -70,19 +72,24 @@ impl Lab {
         let recorded = repository().join("runner/tests/consoles/recorded/m0--all-pass.log");
         symlink(recorded, lab.path("console.log")).unwrap();
 
+        lab.add_port("uart", "wire");
+        lab.map("id: lab-1");
+        lab
+    }
+
+    /// A pty, linked as `port`, that shows what is written to the pipe `wire`.
+    pub fn add_port(&self, port: &str, wire: &str) {
         let mut pty = posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC).unwrap();
         grantpt(&pty).and_then(|()| unlockpt(&pty)).unwrap();
-        symlink(ptsname_r(&pty).unwrap(), lab.path("uart")).unwrap();
-        nix::unistd::mkfifo(&lab.path("wire"), Mode::S_IRWXU).unwrap();
+        symlink(ptsname_r(&pty).unwrap(), self.path(port)).unwrap();
+        nix::unistd::mkfifo(&self.path(wire), Mode::S_IRWXU).unwrap();
         // Open for writing too, so that it does not end with the first tool.
         let mut wire = File::options()
             .read(true)
             .write(true)
-            .open(lab.path("wire"))
+            .open(self.path(wire))
             .unwrap();
         thread::spawn(move || io::copy(&mut wire, &mut pty));
-        lab.map("id: lab-1");
-        lab
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

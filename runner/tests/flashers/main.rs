@@ -7,7 +7,10 @@ mod command_lines;
 mod faults;
 mod files;
 mod hardware_map;
+mod kits;
 mod lab;
+mod started_by_flasher;
 #[path = "../support/mod.rs"]
 mod support;
+mod usb_host;
 mod west_and_custom;

@@ -29,7 +29,6 @@ fn west_erases_once() {
     ]));
 }
 
-/// In parallel, since each run waits a second for the flasher's last boot.
 #[test]
 fn west_is_told_the_board_as_each_runner_wants_it() {
     let runners = [

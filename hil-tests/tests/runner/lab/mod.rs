@@ -106,6 +106,23 @@ impl Lab {
         self.write_map(&self.boards.iter().map(entry).collect::<String>());
     }
 
+    /// The board's probe is one that nothing but the flash command can use.
+    pub fn hide_probe(&self) {
+        let entry = entry_with(self.board(), "");
+        self.write_map(&entry.replace(self.board().probe_rs_selector(), "no-probe"));
+    }
+
+    /// A copy of a build, as twister would leave it.
+    pub fn copy_with_run_id(&self, build: &Path, run_id: &str) -> PathBuf {
+        let copy = self.path("copy");
+        fs::create_dir_all(copy.join("zephyr")).unwrap();
+        for file in ["zephyr/zephyr.elf", "zephyr/.config"] {
+            fs::copy(build.join(file), copy.join(file)).unwrap();
+        }
+        fs::write(copy.join("run_id.txt"), run_id).unwrap();
+        copy
+    }
+
     /// A shell script beside the map, which runs in that directory.
     pub fn script(&self, name: &str, body: &str) -> PathBuf {
         let body = format!("cd \"${{0%/*}}\"\n{body}");

@@ -63,6 +63,10 @@ impl<'a> Line<'a> {
         }
     }
 
+    pub fn port(&self) -> &'a Port {
+        self.port
+    }
+
     async fn try_open(&mut self) -> io::Result<()> {
         self.open = Some(match self.port {
             Port::Serial(path) => {
@@ -183,15 +187,23 @@ impl<'a> Line<'a> {
         self.absent_since = None;
     }
 
-    /// Drops what is waiting and what is on its way. False if the console does not fall quiet.
-    pub async fn drain(&mut self) -> Result<bool, Failure> {
-        let delay = match self.port {
+    /// How long output may be on its way.
+    fn delay(&self) -> Duration {
+        match self.port {
             Port::Serial(_) => SERIAL_DELAY,
             Port::Tcp(_) | Port::Command(_) => NETWORK_DELAY,
-        };
-        let ready_at = self.ready_at.max(Instant::now());
-        let limit = ready_at + DRAIN_LIMIT;
-        while let Ok(read) = timeout_at(ready_at.max(Instant::now() + delay), self.read()).await {
+        }
+    }
+
+    /// By then a console that is open now has passed on what was waiting.
+    pub fn backlog_ends(&self) -> Instant {
+        self.ready_at.max(Instant::now() + self.delay())
+    }
+
+    /// Drops what is waiting and what is on its way. False if the console does not fall quiet.
+    pub async fn drain(&mut self) -> Result<bool, Failure> {
+        let limit = self.ready_at.max(Instant::now()) + DRAIN_LIMIT;
+        while let Ok(read) = timeout_at(self.backlog_ends(), self.read()).await {
             read?;
             if Instant::now() > limit {
                 return Ok(false);

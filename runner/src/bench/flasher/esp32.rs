@@ -10,7 +10,7 @@ use super::{Plan, Start, Step, Task};
 use crate::image::{Format, existing};
 use crate::record::Failure;
 
-const KNOWN: Known = Known {
+pub const KNOWN: Known = Known {
     runner: "esp32",
     program: "--esp-tool",
     // --esp-idf-path only leads west to its copy of esptool; --esp-monitor-baud is for `west espressif monitor`.

@@ -6,7 +6,7 @@ use super::{Plan, SCRIPT_FILE, Start, Step, Task};
 use crate::image::Format;
 use crate::record::Failure;
 
-const KNOWN: Known = Known {
+pub const KNOWN: Known = Known {
     runner: "jlink",
     program: "--commander",
     values: "--device --loader --iface --speed --pre-script-cmd",

@@ -1,5 +1,6 @@
-//! Chooses a flasher, and plans its commands. Planning touches no board and finds every missing file.
+//! Plans a flasher's commands. Planning touches no board and finds every missing file.
 
+mod choice;
 mod custom;
 mod esp32;
 mod jlink;
@@ -20,7 +21,6 @@ use std::path::{Path, PathBuf};
 
 pub use self::programs::{find_program, programs_of};
 pub use self::task::Task;
-use crate::record::Failure;
 
 /// How a flasher hands over a board that it holds in reset: it prints `HELD`, waits for a line of
 /// input, lets the core run and prints `RELEASED`.
@@ -43,6 +43,8 @@ pub struct Step {
     pub failure_phrases: &'static [&'static str],
     pub is_gated: bool,
     pub is_worker: bool,
+    /// A likely cause, to be shown if the step fails.
+    pub failure_hint: Option<String>,
 }
 
 pub struct Plan {
@@ -51,6 +53,15 @@ pub struct Plan {
     pub start: Start,
     /// The flasher needs the console's port to itself.
     pub uses_port: bool,
+    pub resets: Resets,
+}
+
+/// Ways to start the image afresh after a flasher that starts it itself. The first is tried first.
+#[derive(Default)]
+pub struct Resets {
+    /// Speaks the [`gate`] protocol. If it fails, the run goes on without it.
+    pub by_probe: Option<Step>,
+    pub by_tool: Option<Step>,
 }
 
 /// What starts the image, once the steps of `flash` have ended.
@@ -114,78 +125,7 @@ impl Plan {
             flash,
             start,
             uses_port: false,
+            resets: Resets::default(),
         }
-    }
-}
-
-impl Task<'_> {
-    pub async fn plan(&self) -> Result<Plan, Failure> {
-        let flashing = &self.board.flashing;
-        flashing.withhold_arguments();
-        let default = self.default_runner().unwrap_or("probe-rs");
-        let mut plan = match flashing.runner.as_deref().unwrap_or(default) {
-            _ if flashing.command.is_some() => custom::plan(self),
-            runner if let Some(launcher) = self.launcher_for(runner) => {
-                launcher::plan(self, launcher, runner)
-            }
-            "probe-rs" => return probe_rs::plan(self),
-            _ if self.may_step_in_for(default) => return probe_rs::step_in_for(self, default),
-            "openocd" => openocd::plan(self),
-            "jlink" => jlink::plan(self),
-            "pyocd" => pyocd::plan(self),
-            "nrfjprog" => nordic::plan(self, nordic::Program::Nrfjprog),
-            "nrfutil" => nordic::plan(self, nordic::Program::Nrfutil),
-            "esp32" => esp32::plan(self),
-            "stm32cubeprogrammer" => stm32::plan(self),
-            "west" => west::plan(self, self.default_runner()).await,
-            other => west::plan(self, Some(other.strip_prefix("west:").unwrap_or(other))).await,
-        }?;
-        if self.starts_by_probe() {
-            plan.start = Start::Gate(probe_rs::start_only(self)?);
-        }
-        Ok(plan)
-    }
-
-    /// zephyr-bazel's launcher takes the place of west, and runs a board's own Python runner.
-    fn launcher_for(&self, runner: &str) -> Option<&Path> {
-        let is_boards_own =
-            self.main().has_runner_source && self.main().flash_runner.as_deref() == Some(runner);
-        let needs_west = programs_of(runner) == [Path::new("west")];
-        self.settings
-            .launcher
-            .as_deref()
-            .filter(|_| is_boards_own || needs_west)
-    }
-
-    /// Whichever tool flashes the board, only probe-rs can stay for the test.
-    fn starts_by_probe(&self) -> bool {
-        self.rtt_block.is_some() || self.selector.is_some()
-    }
-
-    /// Starts the board again after `first` has flashed it.
-    pub fn restart(&self, first: &Plan) -> Result<Plan, Failure> {
-        match first.is_by_probe_rs() {
-            true => probe_rs::plan_without_wiping(self),
-            false => Ok(Plan::new(
-                &first.flasher,
-                Vec::new(),
-                Start::Gate(probe_rs::start_only(self)?),
-            )),
-        }
-    }
-
-    /// Prints the stack of a board that hangs. None for a processor that we cannot unwind.
-    pub fn stack_step(&self) -> Option<Step> {
-        probe_rs::stack_step(self)
-    }
-
-    /// A runner that the user named, or gave arguments to, is never replaced.
-    fn may_step_in_for(&self, default: &str) -> bool {
-        let flashing = &self.board.flashing;
-        flashing.runner.is_none()
-            && flashing.runner_params.is_empty()
-            && self.board.probe.is_some()
-            && default != "esp32"
-            && self.program(default).is_err()
     }
 }

@@ -11,14 +11,14 @@ use crate::file::IMAGE;
 use crate::image::{Format, existing};
 use crate::record::Failure;
 
-const NRFJPROG: Known = Known {
+pub const NRFJPROG: Known = Known {
     runner: "nrfjprog",
     program: "",
     values: "--nrf-family --erase-mode --ext-erase-mode --qspiini",
     // --force only silences a check of west's own.
     switches: "--softreset --pinreset --no-reset --recover --force",
 };
-const NRFUTIL: Known = Known {
+pub const NRFUTIL: Known = Known {
     runner: "nrfutil",
     values: "--nrf-family --erase-mode --ext-erase-mode --ext-mem-config-file",
     ..NRFJPROG
@@ -94,7 +94,16 @@ pub fn plan(task: &Task, program: Program) -> Result<Plan, Failure> {
     };
 
     let mut flash = Vec::new();
-    if task.board.flashing.recover || parts.iter().any(|part| part.options.has("--recover")) {
+    let recovers =
+        task.board.flashing.recover || parts.iter().any(|part| part.options.has("--recover"));
+    // Wiping the chip also wipes the keys that its bootloader checks images with.
+    let key_file = (main.domain.dir.as_ref()).map(|dir| dir.with_file_name("keyfile.json"));
+    if (recovers || parts[0].erases) && key_file.is_some_and(|file| file.exists()) {
+        return Err(needs_west(
+            "writing keyfile.json to an erased chip".to_owned(),
+        ));
+    }
+    if recovers {
         // Recovering the network core erases both, so it comes first.
         if chip.starts_with("nrf53") {
             flash.push(step(&main, Memory::Network, Action::Recover)?);
@@ -155,8 +164,11 @@ pub fn plan(task: &Task, program: Program) -> Result<Plan, Failure> {
         flash.push(step(part, core, write)?);
     }
 
-    // A pin reset is used only if asked for: enabling it writes UICR, and can lock a board up.
-    let by_pin = main.options.last_of(&["--softreset", "--pinreset"]) == Some("--pinreset");
+    // As in west. On an nRF52 the pin has to be enabled in UICR, which can lock a board up.
+    let by_pin = match main.options.last_of(&["--softreset", "--pinreset"]) {
+        Some(asked) => asked == "--pinreset",
+        None => chip.starts_with("nrf") && !chip.starts_with("nrf52"),
+    };
     if by_pin && chip.starts_with("nrf52") {
         flash.push(step(&main, Memory::Application, Action::EnablePinReset)?);
     }

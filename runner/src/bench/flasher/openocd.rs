@@ -10,7 +10,7 @@ use super::{Plan, Start, Step, Task, gate};
 use crate::image::Format;
 use crate::record::Failure;
 
-const KNOWN: Known = Known {
+pub const KNOWN: Known = Known {
     runner: "openocd",
     program: "--openocd",
     values: "--config --cmd-pre-init --cmd-pre-init-flash --cmd-reset-halt --cmd-pre-load --cmd-erase --cmd-load --cmd-verify --cmd-post-verify --openocd-search --file-type --flash-address",
@@ -160,13 +160,15 @@ fn load(task: &Task, part: &Part) -> Result<(Step, String), Failure> {
 fn configs(part: &Part, has_commands: bool) -> Result<Vec<PathBuf>, Failure> {
     let given = part.options.all("--config");
     let mut configs: Vec<_> = given.map(|config| part.relocated(config).into()).collect();
-    if configs.is_empty() {
+    let is_boards_own = configs.is_empty();
+    if is_boards_own {
         // A board that is set up by commands need not have the file.
         let default = part.domain.support_file("openocd.cfg");
         configs.extend(default.filter(|config| config.exists() || !has_commands));
     }
-    // A relative name is for OpenOCD to find among its own scripts.
-    let is_missing = |config: &&PathBuf| config.is_absolute() && !config.exists();
+    // A relative `--config` is for OpenOCD to find among its own scripts.
+    let is_missing =
+        |config: &&PathBuf| (is_boards_own || config.is_absolute()) && !config.exists();
     let give = "give `--config=FILE` with --runner-arg or in the map's runner_params";
     match configs.iter().find(is_missing) {
         Some(missing) => Err(Failure::usage(format!(
@@ -188,6 +190,16 @@ fn connect(task: &Task, part: &Part) -> Result<Step, Failure> {
         false => "--cmd-pre-init",
     };
     let configs = configs(part, options.has(before_init))?;
+    // The commands may call procedures of a file that a moved build has left behind.
+    if let Some(support) = part.domain.support_file("")
+        && configs.is_empty()
+        && !support.parent().is_some_and(Path::exists)
+    {
+        step.failure_hint = Some(format!(
+            "the board's {}openocd.cfg may be needed and is not here; copy the board's directory into the build directory, or set ZEPHYR_BASE",
+            support.display()
+        ));
+    }
     let stated_dirs = options.all("--openocd-search");
     let searched = (part.domain.support_file("").into_iter())
         .chain(

@@ -1,16 +1,13 @@
 //! The built-in flasher.
 
-use probe_rs::config::Registry;
-
 use super::options::{Known, Options};
 use super::{Plan, Start, Step, Task};
-use crate::bench::fault;
 use crate::bench::probe::{Boot, ImageFile, Request, chip};
 use crate::debug::Abi;
-use crate::image::Format;
+use crate::image::{Domain, Format};
 use crate::record::{Failure, FailureKind};
 
-const KNOWN: Known = Known {
+pub const KNOWN: Known = Known {
     runner: "probe-rs",
     // Neither matters: no program is run, and what is written is always verified.
     program: "--probe-rs",
@@ -38,16 +35,20 @@ pub fn plan_without_wiping(task: &Task) -> Result<Plan, Failure> {
 fn with_images(task: &Task) -> Result<Boot, Failure> {
     let mut boot = boot(task, task.main_part(&KNOWN)?.options)?;
     for part in task.parts(&KNOWN)? {
-        // A .bin comes last, since it alone does not say where it belongs.
-        let file = task.file(part.domain, &[Format::Hex, Format::Elf, Format::Bin])?;
-        boot.images.push(ImageFile {
-            path: file.path.to_owned(),
-            format: file.format,
-            address: file.address,
-        });
+        boot.images.push(image_file(task, part.domain)?);
         boot.erase |= part.erases;
     }
     Ok(boot)
+}
+
+fn image_file(task: &Task, domain: &Domain) -> Result<ImageFile, Failure> {
+    // A .bin comes last, since it alone does not say where it belongs.
+    let file = task.file(domain, &[Format::Hex, Format::Elf, Format::Bin])?;
+    Ok(ImageFile {
+        path: file.path.to_owned(),
+        format: file.format,
+        address: file.address,
+    })
 }
 
 fn plan_of(boot: Boot) -> Result<Plan, Failure> {
@@ -58,20 +59,32 @@ fn plan_of(boot: Boot) -> Result<Plan, Failure> {
     ))
 }
 
-/// Takes the place of a runner whose program is missing, if the chip is certain.
-pub fn step_in_for(task: &Task, runner: &str) -> Result<Plan, Failure> {
-    let names = chip_names(task, &task.main_part(&KNOWN)?.options);
-    match (
-        task.program(runner),
-        chip::resolve(&Registry::from_builtin_families(), &names),
-    ) {
-        (Err(missing), Err(uncertain)) => Err(fault(format!(
-            "{}; probe-rs cannot step in, since {}\n{}",
-            missing.message, uncertain.message, uncertain.detail
-        ))
-        .with_detail(missing.detail)),
-        _ => plan(task),
-    }
+/// Says why, if probe-rs does not know which chip the board has.
+pub fn check_chip(task: &Task) -> Result<(), Failure> {
+    chip::resolve(&chip_names(task, &any_options(task)?)).map(drop)
+}
+
+/// Whether the board has a probe that probe-rs may be able to open, and a chip that it knows.
+pub fn can_reach(task: &Task) -> bool {
+    let boot = any_options(task).and_then(|options| boot(task, options));
+    boot.is_ok_and(|boot| chip::resolve(&boot.chip_names).is_ok())
+}
+
+/// False only if the build or the command line names a chip, and probe-rs has no single such chip.
+pub fn may_know_chip(task: &Task) -> bool {
+    let names = any_options(task).map(|options| chip_names(task, &options));
+    names.is_ok_and(|names| names.is_empty() || chip::resolve(&names).is_ok())
+}
+
+/// With the user's arguments, unless they are another tool's.
+fn any_options(task: &Task) -> Result<Options, Failure> {
+    let with_users = task.main_part(&KNOWN).map(|part| part.options);
+    with_users.or_else(|_| default_options(task))
+}
+
+fn default_options(task: &Task) -> Result<Options, Failure> {
+    let defaults = task.default_arguments(task.main(), KNOWN.runner);
+    Options::parse(&KNOWN, &defaults, &[])
 }
 
 /// Resets the board and stays for the test, after another tool has flashed it.
@@ -79,10 +92,27 @@ pub fn start_only(task: &Task) -> Result<Step, Failure> {
     step(beside_another_tool(task)?)
 }
 
+/// The same for a run that can do without: it leaves the board alone unless the image reads back.
+pub fn start_if_on_board(task: &Task) -> Option<Step> {
+    let boot = beside_another_tool(task).ok()?;
+    if boot.flashed_images.is_empty() {
+        return None;
+    }
+    let boot = Boot {
+        must_read_back: true,
+        // Connecting under reset would disturb a board that has to be left alone.
+        under_reset: false,
+        ..boot
+    };
+    step(boot).ok()
+}
+
 /// The user's arguments are that tool's.
 fn beside_another_tool(task: &Task) -> Result<Boot, Failure> {
-    let defaults = task.default_arguments(task.main(), KNOWN.runner);
-    boot(task, Options::parse(&KNOWN, &defaults, &[])?)
+    Ok(Boot {
+        flashed_images: image_file(task, task.main()).into_iter().collect(),
+        ..boot(task, default_options(task)?)?
+    })
 }
 
 pub fn stack_step(task: &Task) -> Option<Step> {
@@ -101,6 +131,8 @@ pub fn stack_step(task: &Task) -> Option<Step> {
 }
 
 fn step(boot: Boot) -> Result<Step, Failure> {
+    // A chip that is not known must show before any board is touched.
+    chip::resolve(&boot.chip_names)?;
     Ok(Step {
         is_gated: true,
         ..Request::Boot(Box::new(boot)).step()?
@@ -146,8 +178,8 @@ fn chip_names(task: &Task, options: &Options) -> Vec<String> {
     if let Some(named) = named {
         return vec![named.to_owned()];
     }
-    let value = |runner: &str, option: &str| {
-        let mut arguments = task.default_arguments(task.main(), runner);
+    let value = |domain: &Domain, runner: &str, option: &str| {
+        let mut arguments = task.default_arguments(domain, runner);
         arguments.extend_from_slice(&task.board.flashing.runner_params);
         let words: Vec<_> = arguments
             .iter()
@@ -156,11 +188,55 @@ fn chip_names(task: &Task, options: &Options) -> Vec<String> {
         let last = words.windows(2).rfind(|pair| pair[0] == option);
         last.map(|pair| pair[1].to_owned())
     };
+    // J-Link's name for an nRF5340's application core matches the chip without its network core.
+    let is_for_network_core = |domain: &Domain| {
+        let device = value(domain, "jlink", "--device");
+        device.is_some_and(|device| device.eq_ignore_ascii_case("nrf5340_xxaa_net"))
+    };
+    if !is_for_network_core(task.main()) && task.domains.iter().any(is_for_network_core) {
+        return vec!["nRF5340_xxAA".to_owned()];
+    }
     let soc = task.main().config.get("SOC").filter(|soc| !soc.is_empty());
     let names = [
-        value("jlink", "--device"),
-        value("pyocd", "--target"),
+        value(task.main(), "jlink", "--device"),
+        value(task.main(), "pyocd", "--target"),
         soc.map(str::to_owned),
     ];
     names.into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bench::Settings;
+    use crate::bench::board::Board;
+    use crate::image::Image;
+
+    #[test]
+    fn an_nrf5340_has_its_network_core_only_if_an_image_goes_there() {
+        let domain = |device: &str, is_main| {
+            let mut domain = Domain::default();
+            domain.is_main = is_main;
+            domain.args = [("jlink".to_owned(), vec![format!("--device={device}")])].into();
+            domain
+        };
+        let chip = |domains: &[Domain]| {
+            let task = Task {
+                image: &Image::default(),
+                domains,
+                board: &Board::default(),
+                settings: &Settings::default(),
+                rtt_block: None,
+                selector: None,
+            };
+            let names = chip_names(&task, &default_options(&task).unwrap());
+            chip::resolve(&names).unwrap().name
+        };
+        let both = [
+            domain("nrf5340_xxaa_app", true),
+            domain("nrf5340_xxaa_net", false),
+        ];
+        assert_eq!(chip(&both[..1]), "nRF5340_xxAA_APPONLY");
+        assert_eq!(chip(&both), "nRF5340_xxAA");
+    }
 }

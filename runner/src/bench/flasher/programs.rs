@@ -50,6 +50,14 @@ pub fn programs_of(runner: &str) -> Vec<PathBuf> {
         .collect()
 }
 
+/// The program that west calls for a runner that we do not drive ourselves, where we know it.
+pub fn programs_behind_west(runner: &str) -> Vec<PathBuf> {
+    match runner {
+        "linkserver" => vec!["LinkServer".into()],
+        _ => Vec::new(),
+    }
+}
+
 /// `name` is a path, or a name to look for.
 pub fn find_program(name: &Path, first_dirs: &[PathBuf]) -> Option<PathBuf> {
     let runnable = |path: PathBuf| {

@@ -6,7 +6,7 @@ use super::{Plan, Start, Step, Task};
 use crate::image::Format;
 use crate::record::Failure;
 
-const KNOWN: Known = Known {
+pub const KNOWN: Known = Known {
     runner: "pyocd",
     program: "--pyocd",
     values: "--target --daparg --flash-opt --frequency",

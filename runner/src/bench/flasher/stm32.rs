@@ -6,7 +6,7 @@ use super::{Plan, Start, Step, Task};
 use crate::image::Format;
 use crate::record::Failure;
 
-const KNOWN: Known = Known {
+pub const KNOWN: Known = Known {
     runner: "stm32cubeprogrammer",
     program: "--cli",
     values: "--port --frequency --reset-mode|--reset-type --conn-modifiers --extload --download-address --download-modifiers --start-address --start-modifiers",

@@ -200,7 +200,14 @@ impl Task<'_> {
     }
 
     pub(super) fn program(&self, runner: &str) -> Result<PathBuf, Failure> {
-        let names = programs_of(runner);
+        self.program_among(&programs_of(runner), runner)
+    }
+
+    pub(super) fn program_among(
+        &self,
+        names: &[PathBuf],
+        runner: &str,
+    ) -> Result<PathBuf, Failure> {
         let dirs = self.settings.tool_dirs.iter();
         let in_tool_dirs = dirs.flat_map(|dir| names.iter().map(|name| dir.join(name)));
         let built_with = self.main().openocd.clone().filter(|_| runner == "openocd");

@@ -211,6 +211,9 @@ impl Tool {
             crate::withheld::quoted_command(&command);
             failure = failure.with_detail(format!("command: {command}"));
         }
+        if let Some(hint) = &self.step.failure_hint {
+            failure = failure.with_detail(format!("hint: {hint}"));
+        }
         lines[lines.len().saturating_sub(SHOWN_LINES)..]
             .iter()
             .fold(failure, |failure, line| {

@@ -223,6 +223,7 @@ impl Entry {
             port: given(&self.serial_pty)
                 .map(|command| Port::from_command(&command))
                 .or(serial),
+            other_ports: Vec::new(),
             baud,
             dtr: self.dtr,
             rts: self.rts,

@@ -1,5 +1,7 @@
 //! Works out probe-rs's name for the chip, where that is certain.
 
+use std::sync::LazyLock;
+
 use probe_rs::Target;
 use probe_rs::config::Registry;
 
@@ -9,7 +11,15 @@ const MAX_CANDIDATES: usize = 20;
 /// A shorter prefix, such as `stm`, suggests nothing useful.
 const MIN_PREFIX: usize = 4;
 
-pub fn resolve(registry: &Registry, names: &[String]) -> Result<Target, Failure> {
+static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::from_builtin_families);
+
+/// Every chip that probe-rs knows.
+pub(super) fn registry() -> &'static Registry {
+    &REGISTRY
+}
+
+pub fn resolve(names: &[String]) -> Result<Target, Failure> {
+    let registry = registry();
     if let Some(target) = names
         .iter()
         .find_map(|name| registry.get_target_by_name(name).ok())
@@ -59,10 +69,8 @@ mod tests {
 
     #[test]
     fn a_chip_is_taken_only_when_it_is_certain() {
-        let registry = Registry::from_builtin_families();
         let chip = |names: &[&str]| {
             resolve(
-                &registry,
                 &names
                     .iter()
                     .map(|name| (*name).to_owned())

@@ -1,6 +1,5 @@
 //! Finds a probe, opens it and attaches to its chip.
 
-use probe_rs::config::Registry;
 use probe_rs::probe::list::{Accessibility, Lister};
 use probe_rs::probe::{DebugProbeSelector, Probe, WireProtocol};
 use probe_rs::{Permissions, Session};
@@ -73,8 +72,8 @@ fn open(name: &str) -> Result<Probe, Failure> {
 }
 
 pub fn attach(boot: &Boot) -> Result<Session, Failure> {
-    let registry = Registry::from_builtin_families();
-    let target = chip::resolve(&registry, &boot.chip_names)?;
+    let registry = chip::registry();
+    let target = chip::resolve(&boot.chip_names)?;
     let mut probe = open(&boot.probe)?;
     if boot.jtag {
         probe
@@ -94,11 +93,9 @@ pub fn attach(boot: &Boot) -> Result<Session, Failure> {
     };
     let step = format!("attach to the {}", target.name);
     let session = match boot.under_reset {
-        true => probe.attach_under_reset_with_registry(target, permissions, &registry),
-        false => probe.attach_with_registry(target, permissions, &registry),
+        true => probe.attach_under_reset_with_registry(target, permissions, registry),
+        false => probe.attach_with_registry(target, permissions, registry),
     };
-    // Freeing every chip's description takes as long as reading an unchanged image back.
-    std::mem::forget(registry);
     session
         .map_err(during(&step))
         .map_err(|failure| match failure.message.contains("erase_all") {

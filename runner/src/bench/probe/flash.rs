@@ -11,9 +11,10 @@ use probe_rs::{MemoryInterface, Session};
 
 use super::errors::{causes, during};
 use super::{Boot, ImageFile};
+use crate::bench::fault;
 use crate::file::IMAGE;
 use crate::image::Format;
-use crate::record::Failure;
+use crate::record::{Failure, FailureKind};
 
 pub fn load(session: &mut Session, image: &ImageFile) -> Result<FlashLoader, Failure> {
     let unusable = |error: &dyn Error| {
@@ -51,10 +52,59 @@ pub fn load(session: &mut Session, image: &ImageFile) -> Result<FlashLoader, Fai
     Ok(loader)
 }
 
+/// Where an image begins that lies wholly in RAM. A reset would start the old image in flash instead.
+pub fn start_in_ram(session: &Session, loader: &FlashLoader) -> Option<u64> {
+    if let BootInfo::FromRam {
+        vector_table_addr, ..
+    } = loader.boot_info()
+    {
+        return Some(vector_table_addr);
+    }
+    // probe-rs knows such an image by a section name that Zephyr does not use.
+    let is_in_ram = |address: u64| {
+        let mut regions = session.target().memory_map.iter();
+        regions.any(|region| region.is_ram() && region.contains(address))
+    };
+    let starts = || loader.data().map(|(start, _)| start);
+    if starts().all(is_in_ram) {
+        starts().min()
+    } else {
+        None
+    }
+}
+
+/// Makes sure that a reset will start what another tool has written.
+pub fn check_flashed(session: &mut Session, boot: &Boot) -> Result<(), Failure> {
+    for image in &boot.flashed_images {
+        let name = image.path.display();
+        let loader = match load(session, image) {
+            Ok(loader) => loader,
+            Err(failure) if boot.must_read_back => return Err(failure),
+            // The other tool may know a memory that probe-rs does not.
+            Err(_) => continue,
+        };
+        if start_in_ram(session, &loader).is_some() {
+            return Err(Failure::new(
+                FailureKind::Unsupported,
+                format!(
+                    "{name} runs from RAM, so a reset would lose it\nhint: let probe-rs load it, with `--runner probe-rs`"
+                ),
+            ));
+        }
+        if boot.must_read_back && !is_on_board(session, &loader) {
+            return Err(fault(format!("{name} does not read back from the chip")));
+        }
+    }
+    Ok(())
+}
+
 /// Memory that cannot be read, such as external flash that is not mapped yet, counts as different.
 fn is_on_board(session: &mut Session, loader: &FlashLoader) -> bool {
     // In pieces, so that a different image is known by its first one.
     const PIECE: usize = 8 * 1024;
+    if start_in_ram(session, loader).is_some() {
+        return false;
+    }
     let Ok(mut core) = session.core(0) else {
         return false;
     };
@@ -62,11 +112,9 @@ fn is_on_board(session: &mut Session, loader: &FlashLoader) -> bool {
     let mut pieces = loader
         .data()
         .flat_map(|(start, bytes)| (start..).step_by(PIECE).zip(bytes.chunks(PIECE)));
-    matches!(loader.boot_info(), BootInfo::Other)
-        && pieces.all(|(address, wanted)| {
-            core.read(address, &mut found[..wanted.len()]).is_ok()
-                && found[..wanted.len()] == *wanted
-        })
+    pieces.all(|(address, wanted)| {
+        core.read(address, &mut found[..wanted.len()]).is_ok() && found[..wanted.len()] == *wanted
+    })
 }
 
 /// Returns whether anything was written.

@@ -45,6 +45,10 @@ pub struct Boot {
     pub speed_khz: Option<u32>,
     pub under_reset: bool,
     pub images: Vec<ImageFile>,
+    /// What another tool has written. These are never flashed.
+    pub flashed_images: Vec<ImageFile>,
+    /// The board is left alone unless `flashed_images` read back from it.
+    pub must_read_back: bool,
     pub erase: bool,
     pub recover: bool,
     pub always: bool,

@@ -7,13 +7,12 @@ use std::thread;
 use std::time::Duration;
 
 use probe_rs::Session;
-use probe_rs::flashing::{BootInfo, FlashLoader};
 use probe_rs::rtt::{Rtt, ScanRegion};
 
 use super::attend::attend;
 use super::connect::{attach, plugged_in};
 use super::errors::during;
-use super::flash::{flash, load};
+use super::flash::{check_flashed, flash, load, start_in_ram};
 use super::halted::Halted;
 use super::{Boot, Request};
 use crate::bench::fault;
@@ -58,14 +57,13 @@ fn boot(boot: &Boot) -> Result<(), Failure> {
         .iter()
         .map(|image| load(&mut session, image))
         .collect::<Result<Vec<_>, _>>()?;
+    check_flashed(&mut session, boot)?;
     // The old image must not run on while it is compared, or it could change itself afterwards.
     reset_and_halt(&mut session)?;
     let has_written = flash(&mut session, boot, &loaders)?;
-    match loaders.last().map(FlashLoader::boot_info) {
-        Some(BootInfo::FromRam {
-            vector_table_addr, ..
-        }) => session
-            .prepare_running_on_ram(vector_table_addr, 0)
+    match loaders.last().and_then(|last| start_in_ram(&session, last)) {
+        Some(vector_table) => session
+            .prepare_running_on_ram(vector_table, 0)
             .map_err(during("start the image in RAM"))?,
         _ if has_written => reset_and_halt(&mut session)?,
         _ => {}

@@ -18,7 +18,7 @@ pub async fn plugged_in() -> Result<Vec<Entry>, Failure> {
     Ok(entries_of(&probe::list().await?, &usb::ports()))
 }
 
-/// An entry for each probe, and for each serial adapter that is part of no probe.
+/// An entry for each port, as twister writes them, and one for each probe that has no port.
 fn entries_of(probes: &[UsbProbe], ports: &[UsbPort]) -> Vec<Entry> {
     let entry = |id: &str, product: &str, port: Option<&UsbPort>| Entry {
         connected: true,
@@ -29,12 +29,14 @@ fn entries_of(probes: &[UsbProbe], ports: &[UsbPort]) -> Vec<Entry> {
         serial: port.map(|port| port.stable_path().to_string_lossy().into_owned()),
         ..Entry::default()
     };
-    let with_probe = probes.iter().map(|probe| {
-        entry(
-            probe_name(&probe.selector),
-            &probe.product,
-            ports.iter().find(|port| port.belongs_to(&probe.selector)),
-        )
+    let with_probe = probes.iter().flat_map(|probe| {
+        let own_ports = ports.iter().filter(|port| port.belongs_to(&probe.selector));
+        let mut own_ports: Vec<_> = own_ports.map(Some).collect();
+        if own_ports.is_empty() {
+            own_ports.push(None);
+        }
+        let entries = own_ports.into_iter();
+        entries.map(|port| entry(probe_name(&probe.selector), &probe.product, port))
     });
     let adapters = ports
         .iter()
@@ -106,7 +108,12 @@ mod tests {
             .map(|(_, board)| format!("{} {}", board.id, board.port.unwrap()));
         assert_eq!(
             boards.collect::<Vec<_>>(),
-            ["000683 /usb/a", "/usb/c /usb/c", "/usb/d /usb/d"]
+            [
+                "000683 /usb/a",
+                "000683 /usb/b",
+                "/usb/c /usb/c",
+                "/usb/d /usb/d"
+            ]
         );
     }
 }

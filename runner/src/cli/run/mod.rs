@@ -78,6 +78,10 @@ async fn run_chosen(
         failed_before,
         program_arguments: Some(&args.program_arguments),
         named_boards: named_boards(&context.bench.settings, bazel),
+        bench: Some(&context.bench),
+        is_whole_run: args.selection.shard.is_none()
+            && prepared.plan.is_none()
+            && Bazel::shard()?.is_none(),
     };
     let (plan, _unpacked) = tokio::select! {
         biased;

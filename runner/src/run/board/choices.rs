@@ -1,5 +1,6 @@
 //! The boards that could take an image, each with its way of flashing and its console.
 
+use crate::bench::Bench;
 use crate::bench::board::Board;
 use crate::bench::flasher::{Plan, Task};
 use crate::debug::Selector;
@@ -39,7 +40,12 @@ pub async fn choices(
                 plan,
                 rtt_block,
             }),
-            Err(failure) if failure.kind == FailureKind::Bench => faults.push((board.id, failure)),
+            Err(failure)
+                if failure.kind == FailureKind::Bench
+                    || selector.is_some() && !task.can_choose_cases() =>
+            {
+                faults.push((board.id, failure));
+            }
             Err(failure) => return Err(failure),
         }
     }
@@ -52,6 +58,29 @@ pub async fn choices(
             .note(&format!("board `{id}` is left out: {}", failure.message));
     }
     Ok(choices)
+}
+
+/// Whether probe-rs can choose the image's cases on a board. The parts of a split run have to
+/// agree on that, so they go by the build and the command line, and not by their own bench.
+pub async fn can_choose_cases(image: &Image, bench: &Bench, is_split_run: bool) -> bool {
+    // A build that cannot be read says so when it is flashed.
+    let Ok(domains) = Domain::all_of(image) else {
+        return true;
+    };
+    let any_board = bench.settings.applied_to(Board::default());
+    let task = Task {
+        image,
+        domains: &domains,
+        board: &any_board,
+        settings: &bench.settings,
+        rtt_block: None,
+        selector: None,
+    };
+    if !is_split_run && let Ok(boards) = super::suitable_boards(image, bench).await {
+        let mut tasks = boards.iter().map(|board| Task { board, ..task });
+        return tasks.any(|task| task.can_choose_cases());
+    }
+    task.promises_choice_of_cases()
 }
 
 /// Where RTT's control block is, if RTT is this image's console on this board.

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+pub use self::choices::can_choose_cases;
 use self::choices::choices;
 use self::job::{Job, Outcome, failures};
 use super::Context;

@@ -55,6 +55,7 @@ impl Job<'_> {
             .then(|| task.restart(&choice.plan))
             .transpose();
         let say = |text: &str| context.terminal.note(text);
+        let show_wait = |text: &str| tap.progress.running(Some(text));
         let boot = async {
             let booting = Booting {
                 board,
@@ -75,9 +76,7 @@ impl Job<'_> {
                 say: &say,
             };
             booting
-                .boot(EarlyOutput::new(
-                    image.cases.as_ref().map(|_| &*start.cases),
-                ))
+                .boot(EarlyOutput::new(&expectations), show_wait)
                 .await
         };
         let Booted {
@@ -104,7 +103,6 @@ impl Job<'_> {
             start.deadline = context.deadline(image);
         }
 
-        tap.progress.running(Some("booting"));
         // A sample that is judged by patterns may end by switching the board off.
         let may_switch_off = expectations.patterns.is_some();
         let mut verdict = watch(

@@ -2,22 +2,24 @@
 
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::early_output::EarlyOutput;
 use super::listener::Listener;
 use super::{BoardConsole, Tools};
-use crate::bench::board::{Board, Port};
-use crate::bench::console::{ABSENCE, Line};
+use crate::bench::board::{Board, DeviceNode, Port};
+use crate::bench::console::ABSENCE;
 use crate::bench::flasher::tool::Tool;
-use crate::bench::flasher::{Plan, Start, Step};
+use crate::bench::flasher::{Plan, Resets, Start, Step};
 use crate::bench::locks::Lock;
 use crate::bench::{fault, scripts};
 use crate::record::Failure;
 
 const RESET_PULSE: Duration = Duration::from_millis(100);
-/// After a flasher that may have reset the board more than once, how long its last boot may take to show.
-const LAST_BOOT: Duration = Duration::from_secs(1);
+/// A board that a script or a tool has reset shows its first suite within this time.
+const BOOT_AFTER_RESET: Duration = Duration::from_secs(1);
+/// For probe-rs to read the image back and halt the core, where the run can do without that.
+const TAKEOVER_LIMIT: Duration = Duration::from_secs(10);
 /// The last user's image, or its script, may have just made the port re-enumerate.
 const PORT_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -41,11 +43,16 @@ pub struct Booted<'a> {
 }
 
 impl<'a> Booting<'a> {
-    pub async fn boot(self, early: EarlyOutput) -> Result<Booted<'a>, Failure> {
+    /// `show_wait` is told what is being waited for.
+    pub async fn boot(
+        self,
+        early: EarlyOutput,
+        show_wait: impl Fn(&str),
+    ) -> Result<Booted<'a>, Failure> {
         let board = self.board;
-        let port = board.port.as_ref().filter(|_| !self.is_rtt);
-        let mut listener = Listener::new(port.map(|port| Line::new(board, port)), early);
+        let mut listener = Listener::new(board, self.is_rtt, early);
         self.prepare_console(&mut listener).await?;
+        let device_before = board.port.as_ref().and_then(Port::device_node);
 
         let phase = Phase {
             started: Instant::now(),
@@ -62,21 +69,35 @@ impl<'a> Booting<'a> {
             was_unchanged = listener.during(phase.limit(gate, Tool::until_held)).await?;
         }
         let flash_time = phase.started.elapsed();
-        let mut is_marked = self
+        let is_marked = self
             .start(&phase, &mut listener, tools.gate.as_mut())
             .await?;
-
+        let mut why_not_reset = None;
+        if !is_marked && tools.flasher.is_none() {
+            self.note_flashers_end(&phase, &mut listener, device_before)
+                .await;
+            show_wait("resetting the board");
+            why_not_reset = self.take_over(&phase, &mut listener, &mut tools).await?;
+        }
         if let Some(script) = &board.scripts.post_flash {
             let ran = listener.during(scripts::run(script, board)).await;
             tools.script = ran.map_err(|problem| (self.say)(&problem)).ok();
-            // Such a script is there to reset the board, as a rule.
-            is_marked &= self.is_rtt;
         }
-        if !is_marked {
-            self.find_last_boot(&mut listener).await?;
+        let has_script = board.scripts.post_flash.is_some();
+        if self.opens_port_late() && (!is_marked || has_script) {
+            listener.open(ABSENCE).await?;
         }
+        // A port that has only just been opened may have kept the first boot.
+        if has_script && (self.opens_port_late() || listener.any_port(EarlyOutput::has_begun)) {
+            show_wait("waiting to see whether post_flash_script has reset the board");
+            allow_for_one_reset(&mut listener).await;
+        }
+        show_wait("booting");
+        let started = Instant::now();
+        let console = listener.into_console(started + self.boot_limit).await;
         Ok(Booted {
-            console: BoardConsole::new(board, listener, tools, self.boot_limit),
+            console: BoardConsole::new(board, console, tools, started, self.boot_limit)
+                .not_reset_because(why_not_reset),
             flash_time,
             was_unchanged,
         })
@@ -112,15 +133,20 @@ impl<'a> Booting<'a> {
         phase: &Phase<'_>,
         listener: &mut Listener<'_>,
     ) -> Result<Option<Tool>, Failure> {
-        let stays = self.board.flashing.with_test && matches!(self.plan.start, Start::ByFlasher);
+        // Without a run id, only the flasher's end tells the new image's boot from the old one's.
+        let stays = self.board.flashing.with_test
+            && matches!(self.plan.start, Start::ByFlasher)
+            && listener.any_port(EarlyOutput::has_run_id);
         let (staying, ending) = match self.plan.flash.split_last() {
             Some((last, others)) if stays => (Some(last), others),
             _ => (None, &self.plan.flash[..]),
         };
         for step in ending {
-            listener.during(phase.run(step)).await?;
+            let flashed = listener.during(phase.run(step)).await;
+            flashed.map_err(|failure| self.explain_overtime(phase, failure))?;
         }
         let Some(step) = staying else { return Ok(None) };
+        listener.for_each_port(EarlyOutput::await_next_boot);
         let mut flasher = phase.start(step)?;
         if self.opens_port_late() {
             listener.open(ABSENCE).await?;
@@ -129,10 +155,18 @@ impl<'a> Booting<'a> {
         let has_ended = phase.limit(&mut flasher, async |flasher| {
             tokio::select! {
                 finished = flasher.finish() => finished.map(|()| true),
-                () = listener.until(EarlyOutput::has_beginning) => Ok(false),
+                () = listener.until(EarlyOutput::has_begun) => Ok(false),
             }
         });
         Ok((!has_ended.await?).then_some(flasher))
+    }
+
+    fn explain_overtime(&self, phase: &Phase<'_>, failure: Failure) -> Failure {
+        if self.board.flashing.with_test && phase.started.elapsed() >= phase.limit {
+            failure.with_detail("hint: `flash_with_test` holds only for a ztest image that twister built, since only its run id tells its run from the old image's")
+        } else {
+            failure
+        }
     }
 
     /// True if all output from here on is the new boot's.
@@ -144,12 +178,7 @@ impl<'a> Booting<'a> {
     ) -> Result<bool, Failure> {
         match (&self.plan.start, gate) {
             (_, Some(gate)) => {
-                if !listener.drain().await? {
-                    return Err(fault(
-                        "the console goes on printing while the board is held in reset\nhint: the port may be another board's",
-                    ));
-                }
-                listener.during(phase.limit(gate, Tool::release)).await?;
+                release(phase, listener, gate).await?;
                 Ok(true)
             }
             (Start::Command(step), _) => {
@@ -169,17 +198,86 @@ impl<'a> Booting<'a> {
         }
     }
 
-    /// The boot that has shown so far may be the earlier image's.
-    async fn find_last_boot(&self, listener: &mut Listener<'_>) -> Result<(), Failure> {
-        if self.opens_port_late() {
-            listener.open(ABSENCE).await?;
+    /// Dates the output so far, from which the new image's has to be told apart.
+    async fn note_flashers_end(
+        &self,
+        phase: &Phase<'_>,
+        listener: &mut Listener<'_>,
+        device_before: Option<DeviceNode>,
+    ) {
+        let ended = Instant::now();
+        // A port that the flasher has read, or that has re-enumerated, has kept nothing old.
+        let device = self.board.port.as_ref().and_then(Port::device_node);
+        let may_have_backlog =
+            self.board.flashing.before_console && !self.plan.uses_port && device == device_before;
+        if may_have_backlog && listener.open(Duration::ZERO).await.is_ok() {
+            listener.read_backlog(phase.started).await;
         }
-        if self.opens_port_late() || listener.early.has_beginning() {
-            listener.during(sleep(LAST_BOOT)).await;
-        }
-        listener.early.keep_last_boot();
-        Ok(())
+        listener.for_each_port(|early| early.flasher_ended(ended));
     }
+
+    /// Starts the image afresh after a flasher that started it itself, if there is a way.
+    /// Otherwise this returns why probe-rs could not, if it was tried.
+    async fn take_over(
+        &self,
+        phase: &Phase<'_>,
+        listener: &mut Listener<'_>,
+        tools: &mut Tools,
+    ) -> Result<Option<String>, Failure> {
+        let Resets { by_probe, by_tool } = &self.plan.resets;
+        let phase = Phase {
+            started: Instant::now(),
+            ..*phase
+        };
+        let mut why_not = None;
+        if let Some(step) = by_probe {
+            let mut gate = phase.start(step)?;
+            let held = timeout(TAKEOVER_LIMIT, gate.until_held());
+            match listener.during(held).await {
+                Ok(Ok(_)) => {
+                    release(&phase, listener, tools.gate.insert(gate)).await?;
+                    return Ok(None);
+                }
+                Ok(Err(failure)) => why_not = Some(failure.message),
+                Err(_) => why_not = Some("the probe did not answer".to_owned()),
+            }
+            gate.dismiss().await;
+        }
+        let Some(step) = by_tool else {
+            return Ok(why_not);
+        };
+        // The new image runs on until the command takes effect. If it is still in its bootloader,
+        // that run will show too.
+        let has_started = listener.any_port(EarlyOutput::has_first_suite);
+        let _ = listener.open(Duration::ZERO).await;
+        listener.for_each_port(EarlyOutput::await_next_boot);
+        listener.during(phase.run(step)).await?;
+        if !has_started && listener.any_port(EarlyOutput::has_begun) {
+            allow_for_one_reset(listener).await;
+        }
+        Ok(None)
+    }
+}
+
+/// A program may have reset a board that was running, and returned before the next boot shows.
+async fn allow_for_one_reset(listener: &mut Listener<'_>) {
+    let second_boot = listener.until(EarlyOutput::has_second_boot);
+    let _ = timeout(BOOT_AFTER_RESET, second_boot).await;
+    listener.for_each_port(EarlyOutput::excuse_one_reset);
+}
+
+/// Lets a core run that `gate` holds in reset, once the console is empty.
+async fn release(
+    phase: &Phase<'_>,
+    listener: &mut Listener<'_>,
+    gate: &mut Tool,
+) -> Result<(), Failure> {
+    if !listener.drain().await? {
+        return Err(fault(
+            "the console goes on printing while the board is held in reset\nhint: the port may be another board's",
+        ));
+    }
+    listener.during(phase.limit(gate, Tool::release)).await
 }
 
 /// One deadline covers all of the flashing.

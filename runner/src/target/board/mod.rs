@@ -11,12 +11,13 @@ use tokio::time::{Instant, sleep_until};
 
 pub use self::boot::{Booted, Booting};
 pub use self::early_output::EarlyOutput;
-use self::listener::Listener;
+use self::early_output::LAST_MOMENTS;
+use self::listener::Candidate;
 use super::{Console, Output, find_beginning};
 use crate::bench::board::{Board, Port};
 use crate::bench::console::Line;
-use crate::bench::fault;
 use crate::bench::flasher::tool::Tool;
+use crate::bench::{fault, usb};
 use crate::judge::Ending;
 use crate::record::{Failure, FailureKind};
 use crate::text::{printable, shortened};
@@ -51,13 +52,19 @@ pub struct BoardConsole<'a> {
     boot_limit: Duration,
     started: Instant,
     last_output: Instant,
+    /// Why probe-rs did not reset the board after a flasher that starts the image itself.
+    why_not_reset: Option<String>,
 }
 
 impl<'a> BoardConsole<'a> {
-    fn new(board: &'a Board, listener: Listener<'a>, tools: Tools, boot_limit: Duration) -> Self {
-        let Listener {
-            mut line, early, ..
-        } = listener;
+    fn new(
+        board: &'a Board,
+        console: Candidate<'a>,
+        tools: Tools,
+        started: Instant,
+        boot_limit: Duration,
+    ) -> Self {
+        let Candidate { mut line, early } = console;
         line.iter_mut().for_each(Line::expect_return);
         let (now, heard) = (Instant::now(), early.withheld().to_vec());
         let mut console = Self {
@@ -68,11 +75,19 @@ impl<'a> BoardConsole<'a> {
             current: Vec::new(),
             opening: Some(Vec::new()),
             boot_limit,
-            started: now,
+            started,
             last_output: now,
+            why_not_reset: None,
         };
         console.look_at(&heard);
         console
+    }
+
+    fn not_reset_because(self, why_not_reset: Option<String>) -> Self {
+        Self {
+            why_not_reset,
+            ..self
+        }
     }
 
     fn look_at(&mut self, bytes: &[u8]) {
@@ -95,7 +110,7 @@ impl<'a> BoardConsole<'a> {
                 Some(limit.min(self.last_output + NOISE_PATIENCE))
             }
             Some(opening) if opening.len() < MIN_NOISE => Some(limit),
-            _ => self.early.is_awaiting_beginning().then_some(limit),
+            _ => self.early.is_in_doubt().then_some(limit),
         }
     }
 
@@ -105,24 +120,54 @@ impl<'a> BoardConsole<'a> {
         if let Some(absence) = self.line.as_ref().and_then(Line::absence) {
             return Some(absence);
         }
-        let port = self.board.port.as_ref().filter(|_| self.line.is_some());
+        let port = self.line.as_ref().map(Line::port);
         let port = port.map_or("RTT".to_owned(), Port::to_string);
         Some(match &self.opening {
             Some(opening) if is_noise(opening) => fault(format!(
                 "the console {port} shows only noise, as it does at a wrong baud rate\nhint: it is read at {} baud; set --baud, or `baud` in the map, to the firmware's rate",
                 self.board.baud
             )),
-            Some(opening) if opening.len() < MIN_NOISE => Failure::new(
-                FailureKind::Timeout,
-                format!(
-                    "the board is silent after a good flash: {port} showed no output in {:.1}s\n\
-                     hint: the image may crash before its console is up, or need a bootloader; or its console is another port, or DTR or RTS holds it in reset",
-                    self.started.elapsed().as_secs_f64()
-                ),
-            ),
-            _ => Failure::new(FailureKind::Incomplete, "the console shows no beginning of a run since the flasher started, so its output may be an earlier image's")
-                .with_detail(shortened(printable(self.early.withheld()).trim(), 2000)),
+            Some(opening) if opening.len() < MIN_NOISE => self.silence(),
+            _ => self.unproved(),
         })
+    }
+
+    fn silence(&self) -> Failure {
+        let heard: Vec<_> = match self.line {
+            Some(_) => self.board.ports().map(Port::to_string).collect(),
+            None => vec!["RTT".to_owned()],
+        };
+        let mut failure = Failure::new(
+            FailureKind::Timeout,
+            format!(
+                "the board is silent after a good flash: {} showed no output in {:.1}s\n\
+                 hint: the image may crash before its console is up, or need a bootloader; or its console is another port, or DTR or RTS holds it in reset",
+                heard.join(" and "),
+                self.started.elapsed().as_secs_f64()
+            ),
+        );
+        if let (Some(Port::Serial(path)), []) = (&self.board.port, &self.board.other_ports[..]) {
+            for other in usb::siblings(path, &usb::ports()) {
+                let other = other.stable_path();
+                let hint = format!("hint: the same USB device also has {}", other.display());
+                failure = failure.with_detail(hint);
+            }
+        }
+        failure
+    }
+
+    fn unproved(&self) -> Failure {
+        let mut failure = Failure::new(
+            FailureKind::Incomplete,
+            format!(
+                "the console shows no boot since the flasher's last {LAST_MOMENTS:?}, so its output may be an earlier image's\n\
+                 hint: the new image may crash before its console is up; if not, name the board's probe and chip, or reset the board in the map's post_flash_script"
+            ),
+        );
+        if let Some(why) = &self.why_not_reset {
+            failure = failure.with_detail(format!("probe-rs did not reset the board: {why}"));
+        }
+        failure.with_detail(shortened(printable(self.early.withheld()).trim(), 2000))
     }
 
     async fn next(&mut self) -> Result<&[u8], Failure> {
@@ -150,7 +195,7 @@ impl<'a> BoardConsole<'a> {
                 bytes.is_none() || self.started.elapsed() > self.boot_limit + NOISE_PATIENCE;
             if let Some(bytes) = bytes {
                 self.look_at(&bytes);
-                self.early.push(&bytes);
+                self.early.push(&bytes, Instant::now());
                 tokio::task::coop::consume_budget().await;
             }
             if let Some(failure) = is_given_up.then(|| self.diagnosis()).flatten() {
