@@ -11,9 +11,12 @@ const MAX_CANDIDATES: usize = 20;
 /// A shorter prefix, such as `stm`, suggests nothing useful.
 const MIN_PREFIX: usize = 4;
 
-static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::from_builtin_families);
+static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
+    probe_rs_espressif::register_plugin();
+    Registry::from_builtin_families()
+});
 
-/// Every chip that probe-rs knows.
+/// Every chip that probe-rs knows. The first call also adds the driver of Espressif's USB probe.
 pub(super) fn registry() -> &'static Registry {
     &REGISTRY
 }
@@ -80,6 +83,7 @@ mod tests {
         };
         assert_eq!(chip(&["nrf52840"]).unwrap(), "nRF52840_xxAA");
         assert_eq!(chip(&["RP2040_M0_0", "rp2040"]).unwrap(), "RP2040");
+        assert_eq!(chip(&["esp32c3"]).unwrap(), "esp32c3");
         assert!(
             chip(&["nrf52832"])
                 .unwrap_err()

@@ -12,6 +12,8 @@ use crate::bench::usb::{self, UsbProbe};
 use crate::record::Failure;
 
 pub fn plugged_in() -> Vec<UsbProbe> {
+    // This loads the drivers that are plugins.
+    chip::registry();
     let found = if usb::can_list_ports() {
         Lister::new().list_all_with_access()
     } else {
