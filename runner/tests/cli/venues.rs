@@ -49,6 +49,7 @@ fn firmware_for_this_machines_architecture_is_not_started_as_a_program() {
     fs::rename(zephyr.join("zephyr.exe"), zephyr.join("zephyr.elf")).unwrap();
     let config = "CONFIG_BOARD=\"up_squared\"\nCONFIG_ARCH=\"x86\"\nCONFIG_ZTEST=y\n";
     fs::write(zephyr.join(".config"), config).unwrap();
+    fs::remove_file(zephyr.join("runners.yaml")).unwrap();
 
     let flashed = with_map(run(&build), "up_squared").args("--hardware-map map.yaml");
     assert_eq!(flashed.finish().says("b-1").code, Some(3));

@@ -19,4 +19,7 @@ set_target_properties(zephyr_final PROPERTIES OUTPUT_NAME ${KERNEL_NAME} SUFFIX 
 # The simulator has to start before the application's main().
 target_link_options(zephyr_final PRIVATE LINKER:--wrap=main)
 
+# Zephyr 4.x writes this file for native_sim too, so it is no sign of a board.
+configure_file("${BOARD_DIR}/runners.yaml.in" runners.yaml @ONLY NO_SOURCE_PERMISSIONS)
+
 add_custom_target(run COMMAND zephyr_final USES_TERMINAL)
