@@ -2,9 +2,6 @@
 //!
 //!     cargo bench --workspace --bench hardware [-- report|flash|handover|throughput|idle|list]
 
-#[path = "../tests/runner/lab/mod.rs"]
-mod lab;
-
 use std::fs;
 use std::io::Read;
 use std::net::TcpStream;
@@ -12,9 +9,9 @@ use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use lab::images::*;
-use lab::timing::median;
-use lab::{Lab, eventually};
+use hil_tests::lab::images::*;
+use hil_tests::lab::timing::median;
+use hil_tests::lab::{Lab, eventually};
 
 const ROUNDS: usize = 21;
 
@@ -210,7 +207,7 @@ fn list() {
     let lab = Lab::new(4);
     for command in ["list", "check", "hold -- true"] {
         let round = |_| {
-            lab::timing::time(
+            hil_tests::lab::timing::time(
                 lab.bench(command)
                     .command
                     .stderr(std::process::Stdio::null()),

@@ -16,6 +16,7 @@ mod chip;
 mod error;
 mod hardware_map;
 mod host;
+pub mod lab;
 mod power_switch;
 mod probe;
 mod qemu;

@@ -2,19 +2,14 @@
 //!
 //!     cargo bench --workspace --bench plan
 
-#[path = "../tests/support/mod.rs"]
-mod support;
-#[path = "../tests/plan/workloads.rs"]
-mod workloads;
-
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use support::firmware::Firmware;
-use support::timing::{compare, median, print_header, time};
-use workloads::{DISTRIBUTIONS, Draws, Workload, excess, longest_job};
-use ztest_runner::plan::draft::Jobs;
+use test_support::firmware::Firmware;
+use test_support::timing::{compare, median, print_header, time};
+use test_support::workloads::{DISTRIBUTIONS, Draws, Workload, excess, longest_job};
+use ztest_plan::draft::Jobs;
 
 fn main() {
     print_balance();

@@ -2,21 +2,16 @@
 //!
 //!     cargo bench --workspace --bench report
 //!
-//! The pages are kept, for `npm run measure` in `browser-tests/`.
-
-#[path = "../tests/report/fixtures.rs"]
-mod fixtures;
-#[allow(dead_code)]
-#[path = "../tests/support/timing.rs"]
-mod timing;
+//! The pages are kept, for `npm run measure` in `testing/browser/`.
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use fixtures::{Invocation, LABEL, failed, passed, record, write, write_out};
-use ztest_runner::record::FailureKind;
+use test_support::results::{Invocation, LABEL, failed, passed, record, write, write_out};
+use test_support::timing;
+use ztest_core::record::FailureKind;
 
 const SHARDS: u32 = 3;
 const ATTEMPTS: u32 = 5;
@@ -47,7 +42,7 @@ fn add_attempt(bazel: &mut Invocation, at: [u32; 3], random: &mut impl FnMut() -
     let mut record = record(LABEL, cases);
     let started =
         SystemTime::UNIX_EPOCH + Duration::from_secs((run * ATTEMPTS + attempt).into()) * 2;
-    record.images[0].started = Some(humantime::format_rfc3339_millis(started).to_string());
+    record.tests[0].started = Some(humantime::format_rfc3339_millis(started).to_string());
     let status = if is_last { "PASSED" } else { "FAILED" };
     let stem = bazel.attempt(at, status, is_last, &record);
     write(

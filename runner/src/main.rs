@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    ztest_runner::cli::main()
+    ztest_runner::commands::main()
 }

@@ -107,9 +107,9 @@ require_from_pypi() {
   PATH=$tools/bin:$PATH
 }
 
-# Installs the packages of browser-tests/, unless they are newer than their lock file.
+# Installs the packages of testing/browser/, unless they are newer than their lock file.
 require_browser_tests() {
-  local dir=$repository/browser-tests
+  local dir=$repository/testing/browser
   node -e 'process.exitCode = +(parseInt(process.versions.node) < 20)' 2>/dev/null ||
     die "Node.js 20 or later is not installed" "install it from your distribution or nodejs.org"
   [[ $dir/node_modules/.package-lock.json -nt $dir/package-lock.json ]] ||

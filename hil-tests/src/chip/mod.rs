@@ -10,15 +10,15 @@ mod memory_map;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use cpu::Cpu;
 pub use cpu::{ConsoleEvent, CoreState};
+use debug_registers::DebugRegisters;
+use memory_cache::MemoryCache;
 pub use memory_map::NORDIC_ROM_TABLE;
+use memory_map::{FLASH, RAM, constant_at, is_mapped, is_memory};
 
 use crate::host::WaitSet;
 use crate::{Error, Result};
-use cpu::Cpu;
-use debug_registers::DebugRegisters;
-use memory_cache::MemoryCache;
-use memory_map::{FLASH, RAM, constant_at, is_mapped, is_memory};
 
 pub struct BusFault;
 

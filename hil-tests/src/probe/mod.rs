@@ -9,13 +9,14 @@ mod pyocd;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use crate::Result;
-use crate::chip::Chip;
-use crate::host::{Connection, TcpPort, WaitSet};
 use bus_pirate::BusPirate;
 use glasgow::Glasgow;
 use pty_listener::PtyListener;
 use pyocd::PyocdRemote;
+
+use crate::Result;
+use crate::chip::Chip;
+use crate::host::{Connection, TcpPort, WaitSet};
 
 /// One client's session. It has its own debug port, so a sticky error ends with the client.
 trait Protocol {

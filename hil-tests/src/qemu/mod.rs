@@ -13,13 +13,12 @@ use std::path::Path;
 use std::process::{Child, Command};
 use std::time::Duration;
 
+pub use gdb::{Gdb, Stop};
 use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::Signal;
 use nix::unistd::{getpid, getppid};
-
-pub use gdb::{Gdb, Stop};
 pub use qmp::Qmp;
 pub use qtest::{Qtest, Snapshot};
 

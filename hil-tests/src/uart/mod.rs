@@ -7,12 +7,12 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use serial_device::SerialDevice;
 pub use wire::Wire;
 
 use crate::Result;
 use crate::chip::{Chip, ConsoleEvent};
 use crate::host::{Connection, PtyLink, TcpPort, WaitSet};
-use serial_device::SerialDevice;
 
 /// A reader that falls further behind than this loses output.
 const BACKLOG_LIMIT: usize = 1 << 20;

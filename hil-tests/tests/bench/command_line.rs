@@ -134,7 +134,7 @@ fn map_entries_select_the_probe_as_each_runner_needs() {
     let entry = |runner: &str, probe: &str| {
         format!(
             "- connected: true\n  id: \"board\"\n  platform: bbc_microbit qemu_cortex_m0\n  \
-             product: Virtual nRF51822\n  runner: {runner}\n  probe_id: {probe:?}\n  serial: {:?}\n",
+             product: Virtual nRF51822\n  chip: nRF51822_xxAA\n  runner: {runner}\n  probe_id: {probe:?}\n  serial: {:?}\n",
             board.uart()
         )
     };

@@ -7,7 +7,8 @@ use std::thread::{self, JoinHandle};
 
 use hil_tests::VirtualBoard;
 use nix::libc::linger;
-use nix::sys::socket::{setsockopt, sockopt::Linger};
+use nix::sys::socket::setsockopt;
+use nix::sys::socket::sockopt::Linger;
 
 use crate::support::console::Console;
 use crate::support::images::{KEYS, RING_BUFFER, SUCCESS};

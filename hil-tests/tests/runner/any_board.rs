@@ -3,9 +3,8 @@
 use std::fs;
 
 use hil_tests::Flasher;
-
-use crate::lab::images::*;
-use crate::lab::{Lab, Outcome};
+use hil_tests::lab::images::*;
+use hil_tests::lab::{Lab, Outcome};
 
 const CRASHED: &str =
     "test_press_calls_callback=pass, test_press_without_callback=crash, test_repeated_presses=pass";

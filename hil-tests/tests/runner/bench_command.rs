@@ -1,9 +1,8 @@
 //! `ztest-runner bench`.
 
+use hil_tests::lab::images::*;
+use hil_tests::lab::{Lab, RUNNER, Runner, entry_with};
 use nix::sys::signal::Signal;
-
-use crate::lab::images::*;
-use crate::lab::{Lab, RUNNER, Runner, entry_with};
 
 fn holding(lab: &Lab, boards: &str, body: &str) -> Runner {
     let hold = lab

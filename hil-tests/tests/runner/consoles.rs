@@ -4,9 +4,8 @@ use std::net::TcpListener;
 use std::thread;
 
 use hil_tests::Wire;
-
-use crate::lab::images::*;
-use crate::lab::{Lab, Runner, eventually, is_alive};
+use hil_tests::lab::images::*;
+use hil_tests::lab::{Lab, Runner, eventually, is_alive};
 
 fn run_with_console(lab: &Lab, option: &str, console: impl ToString) -> Runner {
     let run = lab

@@ -3,9 +3,8 @@
 use std::fs;
 
 use hil_tests::Flasher;
-
-use crate::lab::images::*;
-use crate::lab::{Lab, eventually, hanging, is_alive};
+use hil_tests::lab::images::*;
+use hil_tests::lab::{Lab, eventually, hanging, is_alive};
 
 #[test]
 fn a_hung_probe_ends_at_the_flash_deadline_and_frees_the_board() {

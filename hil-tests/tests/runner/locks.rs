@@ -4,10 +4,9 @@ use std::fs::{self, File};
 use std::process::{Command, Stdio};
 
 use hil_tests::Flasher;
+use hil_tests::lab::images::*;
+use hil_tests::lab::{Lab, Outcome, is_alive, waiting};
 use nix::sys::signal::Signal;
-
-use crate::lab::images::*;
-use crate::lab::{Lab, Outcome, is_alive, waiting};
 
 const BRIEFLY: &str = "--lock-timeout 100ms";
 /// Stays, out of the runner's reach, until the file `go` or the lab's removal.

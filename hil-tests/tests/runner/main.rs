@@ -5,7 +5,6 @@ mod bench_command;
 mod consoles;
 mod faults;
 mod flash_faults;
-mod lab;
 mod locks;
 mod pools;
 mod scripts;

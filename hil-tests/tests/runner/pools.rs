@@ -1,8 +1,8 @@
 //! Choosing among boards, and getting past one that is broken.
 
-use crate::lab::firmware::Firmware;
-use crate::lab::images::*;
-use crate::lab::{Lab, entry_with};
+use hil_tests::lab::firmware::Firmware;
+use hil_tests::lab::images::*;
+use hil_tests::lab::{Lab, entry_with};
 
 #[test]
 fn boards_run_tests_at_the_same_time_and_each_result_names_its_board() {

@@ -1,7 +1,7 @@
 //! The hardware map's scripts.
 
-use crate::lab::images::*;
-use crate::lab::{Lab, eventually, is_alive};
+use hil_tests::lab::images::*;
+use hil_tests::lab::{Lab, eventually, is_alive};
 
 /// Each script notes its name and its board, and then does `rest`.
 fn lab_with_scripts(rest: &str) -> Lab {

@@ -1,10 +1,9 @@
 //! Choosing cases on a board, and going on after one that crashes or hangs.
 
 use hil_tests::Flasher;
-
-use crate::lab::Lab;
-use crate::lab::five_cases::{assert_all_five_are_right, five_cases};
-use crate::lab::images::*;
+use hil_tests::lab::Lab;
+use hil_tests::lab::five_cases::{assert_all_five_are_right, five_cases};
+use hil_tests::lab::images::*;
 
 #[test]
 fn a_crash_and_a_hang_each_get_their_line_and_hide_no_other_case() {

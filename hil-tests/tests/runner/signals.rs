@@ -1,9 +1,8 @@
 //! A signal in each phase ends the run with its results written and its board free.
 
+use hil_tests::lab::images::*;
+use hil_tests::lab::{Lab, eventually, is_alive};
 use nix::sys::signal::Signal;
-
-use crate::lab::images::*;
-use crate::lab::{Lab, eventually, is_alive};
 
 #[test]
 fn a_signal_ends_the_wait_for_a_lock() {

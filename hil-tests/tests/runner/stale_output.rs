@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::lab::Lab;
-use crate::lab::images::*;
+use hil_tests::lab::Lab;
+use hil_tests::lab::images::*;
 
 const RESET: &str = "b-1/power-cycle";
 

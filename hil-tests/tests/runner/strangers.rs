@@ -7,10 +7,9 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use hil_tests::lab::images::*;
+use hil_tests::lab::{Lab, RUNNER, Runner, hanging, waiting};
 use nix::sys::signal::Signal;
-
-use crate::lab::images::*;
-use crate::lab::{Lab, RUNNER, Runner, hanging, waiting};
 
 const NAMESPACES: &str = "--map-root-user --mount --pid --fork --kill-child --mount-proc";
 

@@ -5,10 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{fs, thread};
 
+use hil_tests::lab::images::*;
+use hil_tests::lab::{Lab, Running};
 use nix::sys::signal::Signal;
-
-use crate::lab::images::*;
-use crate::lab::{Lab, Running};
 
 const BOARDS: usize = 4;
 const PROCESSES: usize = 16;

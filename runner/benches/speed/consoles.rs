@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use crate::support::firmware::Firmware;
-use crate::support::timing::{compare, print_header};
+use test_support::firmware::Firmware;
+use test_support::timing::{compare, print_header};
+
 use crate::{runner, shell};
 
 const CHATTY: &str = r#"ZTEST_SUITE(s, NULL, NULL, NULL, NULL, NULL);

@@ -7,8 +7,9 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use crate::support::firmware::Firmware;
-use crate::support::timing::{compare, compare_times, print_header, time};
+use test_support::firmware::Firmware;
+use test_support::timing::{compare, compare_times, print_header, time};
+
 use crate::{runner, shell};
 
 pub fn program(build_dir: &Path) -> Command {

@@ -5,8 +5,6 @@
 mod consoles;
 mod images;
 mod memory;
-#[path = "../../tests/support/mod.rs"]
-mod support;
 mod twister;
 
 use std::ffi::OsStr;

@@ -4,10 +4,11 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use test_support::firmware::Firmware;
+use test_support::runner::script;
+
 use crate::images::{copies, with_cases};
 use crate::runner;
-use crate::support::firmware::Firmware;
-use crate::support::runner::script;
 
 fn row(name: &str, exit_code: i32, run: &mut Command, scratch: &Path) {
     let status = Command::new("time")

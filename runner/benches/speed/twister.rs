@@ -5,10 +5,10 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use serde_json::Value;
+use test_support::timing::{compare, compare_times, print_header, time};
 
 use crate::images::{bare_in_parallel, program};
 use crate::runner;
-use crate::support::timing::{compare, compare_times, print_header, time};
 
 /// Under `tests/`.
 const SUITES: &str = "kernel/condvar/condvar_api kernel/context kernel/events/event_api kernel/fifo/fifo_api \

@@ -1,102 +1,154 @@
-//! From arguments and Bazel's variables to an exit code.
+//! The command line. This module only parses it, and `commands` acts on it.
 
-mod args;
-mod bazel;
 mod bench;
-mod bundle;
-mod choosing;
-mod following;
-mod hardware_args;
-mod list;
-mod manual;
+mod hardware;
 mod plan;
-mod replay;
+mod refused;
 mod report;
-mod results;
 mod run;
 mod selection;
 mod typed;
 
-use std::process::ExitCode;
+use std::path::PathBuf;
+use std::time::Duration;
 
-use clap::Parser;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use ztest_core::judge::Expectations;
+use ztest_device::bench::probe;
 
-use self::args::{Cli, Command};
-use self::bazel::Bazel;
-use self::results::{Reporting, report_on};
-use crate::os::Standard;
-use crate::record::Failure;
-use crate::report::terminal::Terminal;
+pub use self::bench::{BenchCommand, HoldArgs};
+pub use self::hardware::{BenchArgs, HardwareArgs};
+pub use self::plan::{NamedBench, PlanArgs};
+pub use self::refused::Refused;
+pub use self::report::ReportArgs;
+pub use self::run::RunArgs;
+pub use self::selection::{
+    FilterArgs, ImageArgs, PLAN_JOB_OPTIONS, SELECTOR_OPTIONS, SelectionArgs, SelectorArgs,
+};
+pub use self::typed::TypedOptions;
 
-pub fn main() -> ExitCode {
-    if let Some(filter) = std::env::var("ZTEST_RUNNER_LOG")
-        .ok()
-        .and_then(|text| text.parse::<tracing_subscriber::filter::Targets>().ok())
-    {
-        use tracing_subscriber::prelude::*;
-        tracing_subscriber::registry()
-            .with(tracing_subscriber::fmt::layer().with_writer(|| Standard::Error))
-            .with(filter)
-            .init();
-    }
-    // One thread is enough: the children do the work, and the judge outruns any of them.
-    match tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build_local(Default::default())
-    {
-        Ok(runtime) => {
-            let code = runtime.block_on(dispatch());
-            // Dropping it would wait for the lookup of a host name that we have given up on.
-            runtime.shutdown_background();
-            code.into()
-        }
-        Err(error) => {
-            eprintln!("error: cannot start: {error}");
-            ExitCode::from(3)
+const MAX_DURATION: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// Runs Zephyr ztest firmware and judges its console case by case.
+#[derive(Parser)]
+#[command(name = "ztest-runner", version, args_override_self = true, after_help = EXIT_CODES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 passed, 1 the firmware failed, 2 wrong command line or configuration, \
+3 the bench failed, 4 nothing to run, 128+N stopped by signal N";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run test images
+    Run(Box<RunArgs>),
+    /// Print the cases of test images, without running them
+    List(Box<SelectionArgs>),
+    /// Judge a saved console
+    Replay(ReplayArgs),
+    /// Choose tests and split them over parallel jobs
+    Plan(Box<PlanArgs>),
+    /// Merge results into one HTML page, JUnit file or Markdown summary
+    Report(ReportArgs),
+    /// Pack images into one file that `run` takes on a machine without Zephyr
+    Bundle(BundleArgs),
+    /// Look after the boards of this host
+    #[command(subcommand)]
+    Bench(BenchCommand),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a directory
+    Man { dir: PathBuf },
+    #[command(name = probe::SUBCOMMAND, hide = true)]
+    ProbeWorker { request: String },
+}
+
+#[derive(Args)]
+pub struct BundleArgs {
+    #[command(flatten)]
+    pub images: ImageArgs,
+    /// The bundle to write
+    #[arg(long, value_name = "FILE")]
+    pub out: PathBuf,
+}
+
+#[derive(Args)]
+pub struct ReplayArgs {
+    /// The saved console, or - for standard input
+    pub log: PathBuf,
+    /// The program's exit status; 128+N for signal N
+    #[arg(long, value_name = "N")]
+    pub exit_code: Option<u8>,
+    /// The image that printed it, for its list of cases and its source paths
+    #[arg(long, value_name = "FILE")]
+    pub elf: Option<PathBuf>,
+    /// Where the source tree is, if not where it was built
+    #[arg(long, value_name = "DIR")]
+    pub source_root: Option<PathBuf>,
+    #[command(flatten)]
+    pub judging: JudgingArgs,
+    #[command(flatten)]
+    pub reporting: ReportingArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Verdict")]
+pub struct JudgingArgs {
+    /// Accept faults that the firmware survives
+    #[arg(long)]
+    pub ignore_faults: bool,
+    /// Accept resets
+    #[arg(long)]
+    pub expect_reboot: bool,
+}
+
+impl JudgingArgs {
+    pub fn expectations(&self) -> Expectations {
+        Expectations {
+            ignore_faults: self.ignore_faults,
+            expect_reboot: self.expect_reboot,
+            ..Expectations::default()
         }
     }
 }
 
-async fn dispatch() -> u8 {
-    let bazel = Bazel::from_environment();
-    let terminal = Terminal::new(false);
-    let report = |failure: Failure| {
-        terminal.error(&failure);
-        failure.kind.exit_code()
-    };
-    let command = match Cli::try_parse() {
-        Ok(cli) => cli.command,
-        Err(error) if error.use_stderr() && bazel.xml.is_some() => {
-            let failure = Failure::usage(error.to_string().trim_start_matches("error: "));
-            return report_on(&Reporting::default(), &[], &bazel, async |_| Err(failure)).await;
-        }
-        Err(error) => error.exit(),
-    };
-    match command {
-        Command::Run(args) => run::run(&args, &bazel).await.unwrap_or_else(report),
-        Command::Plan(args) => plan::plan(&args, &terminal)
-            .await
-            .map_or_else(report, |()| 0),
-        Command::Report(args) => report::report(&args, &terminal).unwrap_or_else(report),
-        Command::Replay(args) => {
-            let inputs: Vec<_> = std::iter::once(args.log.clone())
-                .chain(args.elf.clone())
-                .collect();
-            report_on(&args.reporting, &inputs, &bazel, async |context| {
-                replay::replay(&args, context).await
-            })
-            .await
-        }
-        Command::List(selection) => list::list(&selection, &terminal)
-            .await
-            .map_or_else(report, |()| 0),
-        Command::Bundle(args) => bundle::bundle(&args, &terminal).map_or_else(report, |()| 0),
-        Command::Bench(command) => bench::run(command, &terminal).await.unwrap_or_else(report),
-        Command::Completions { shell } => {
-            manual::completions(shell, &terminal);
-            0
-        }
-        Command::Man { dir } => manual::write_pages(&dir).map_or_else(report, |()| 0),
-        Command::ProbeWorker { request } => crate::bench::probe::worker::serve(&request),
-    }
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Results")]
+pub struct ReportingArgs {
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub xml: Option<PathBuf>,
+    /// Write the results as one page that opens without a server
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Write the run's record and the raw consoles into this directory
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Show the console as it comes
+    #[arg(long, short)]
+    pub verbose: bool,
+}
+
+pub fn parse() -> Result<(Command, TypedOptions), clap::Error> {
+    let mut definition = Cli::command();
+    let matches = definition.try_get_matches_from_mut(std::env::args_os())?;
+    let typed = matches
+        .subcommand()
+        .and_then(|(name, given)| Some(TypedOptions::of(definition.find_subcommand(name)?, given)));
+    let cli = Cli::from_arg_matches(&matches)?;
+    Ok((cli.command, typed.unwrap_or_default()))
+}
+
+/// A number alone is seconds, as in twister and Bazel.
+fn duration(text: &str) -> Result<Duration, String> {
+    let seconds = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let duration = seconds.or_else(|| humantime::parse_duration(text).ok());
+    duration
+        .filter(|duration| !duration.is_zero() && *duration <= MAX_DURATION)
+        .ok_or("give a time above zero and up to a year, such as 500ms, 90s or 2m".to_owned())
 }

@@ -1,11 +1,14 @@
 //! Whether an image is run at all, and what is reported in its place if not.
 
+use ztest_core::error::Error;
+use ztest_core::record::{Failure, FailureKind, Status};
+use ztest_core::text::shell_line;
+use ztest_device::bench::board::offers;
+use ztest_zephyr::image::{Harness, Image, Origin};
+
 use super::Context;
-use crate::bench::board::offers;
-use crate::image::{Harness, Image};
-use crate::plan::{Job, Venue};
-use crate::record::{Failure, FailureKind, Status};
-use crate::text::shell_line;
+use crate::run::Test;
+use crate::run::venue::Venue;
 
 /// twister only builds a scenario whose harness it does not know, so a slip would pass unseen.
 fn near_miss(harness: &str) -> Option<&'static str> {
@@ -15,7 +18,7 @@ fn near_miss(harness: &str) -> Option<&'static str> {
 }
 
 fn twister_hint(image: &Image) -> String {
-    let is_in_container = !image.selectors.is_empty();
+    let is_in_container = image.origin == Origin::Container;
     let mut words = vec!["twister"];
     if is_in_container && image.path.is_dir() {
         words.extend([
@@ -34,20 +37,23 @@ fn twister_hint(image: &Image) -> String {
     format!("run it with `{}`", shell_line(words))
 }
 
-pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
-    let (image, options) = (&job.image, &context.options);
+pub fn refusal(test: &Test, context: &Context) -> Option<Status> {
+    let (image, options) = (&test.image, &context.options);
     let settings = &image.settings;
     let skipped = |reason: String| Some(Status::Skipped { reason });
-    let unsupported = |why: String, hint: String| match options.allow_unsupported {
-        true => skipped(format!("{why}; {hint}")),
-        false => Some(Status::Failed(Failure::new(
-            FailureKind::Unsupported,
-            format!("{why}\nhint: {hint}; --allow-unsupported skips it here"),
-        ))),
+    let unsupported = |why: String, hint: String| {
+        if options.allow_unsupported {
+            let reason = format!("{why}; {hint}");
+            return Some(Status::NotRun { reason });
+        }
+        let hint = format!("{hint}; --allow-unsupported lets the run pass without it");
+        Some(Status::Failed(
+            Failure::new(FailureKind::Unsupported, why).with_hint(hint),
+        ))
     };
 
     match (
-        options.quarantine.reason_for(image, job.venue),
+        options.quarantine.reason_for(test),
         options.quarantine_verify,
     ) {
         (Some(reason), false) => {
@@ -65,35 +71,40 @@ pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
         );
     }
     if let Some(status) = image
-        .foregone
+        .build_status
         .clone()
-        .or(job.selected.clone().err().map(Status::Failed))
+        .or(test.refusal.clone().map(Status::from))
     {
         return Some(status);
     }
-    if let Some(is_on_board) = options
-        .is_on_board
-        .filter(|wanted| *wanted != (job.venue == Venue::Board) && job.venue != Venue::Nowhere)
-    {
+    if let Some(is_on_board) = options.is_on_board.filter(|wanted| {
+        *wanted != (test.venue == Venue::Board) && test.venue != Venue::Unsupported
+    }) {
         let (wanted, built_for) = if is_on_board {
             ("a board", "a simulator")
         } else {
             ("a simulator", "a board")
         };
-        return Some(Status::Failed(Failure::usage(format!(
-            "this test is for {wanted}, but its image is for {built_for}\nhint: give the ztest a `target_compatible_with`, or choose its `image` with select()"
-        ))));
+        return Some(Status::Failed(
+            Error::usage(format!(
+                "this test is for {wanted}, but its image is for {built_for}"
+            ))
+            .with_hint(
+                "give the ztest a `target_compatible_with`, or choose its `image` with select()",
+            )
+            .into(),
+        ));
     }
     // A board's fixtures are a matter of finding the right board.
     let is_offered = |wanted: &&str| {
-        job.venue == Venue::Board || offers(&context.bench.settings.fixtures, wanted)
+        test.venue == Venue::Board || offers(&context.bench.settings.fixtures, wanted)
     };
     match (
         settings.harness(),
         settings.fixtures().find(|fixture| !is_offered(fixture)),
     ) {
         _ if settings.is_build_only() => skipped("build only".to_owned()),
-        _ if job.venue == Venue::Qemu && settings.excludes_qemu() => {
+        _ if test.venue == Venue::Qemu && settings.excludes_qemu() => {
             skipped("build only, as `simulation_exclude` names qemu".to_owned())
         }
         _ if settings.slow == Some(true) && !options.enable_slow => {
@@ -102,11 +113,11 @@ pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
         (_, Some(fixture)) => skipped(format!(
             "needs the fixture {fixture}; `--fixture {fixture}` offers it"
         )),
-        (Harness::Manual(name), _) if let Some(meant) = near_miss(name) => {
-            Some(Status::Failed(Failure::usage(format!(
-                "there is no `{name}` harness\nhint: did you mean `{meant}`?"
-            ))))
-        }
+        (Harness::Manual(name), _) if let Some(meant) = near_miss(name) => Some(Status::Failed(
+            Error::usage(format!("there is no `{name}` harness"))
+                .with_hint(format!("did you mean `{meant}`?"))
+                .into(),
+        )),
         (Harness::Manual(name), _) => skipped(format!(
             "build only, as the `{name}` harness needs a person or equipment"
         )),
@@ -119,12 +130,16 @@ pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
             twister_hint(image),
         ),
         _ if !image.possible_scenarios.is_empty() && !settings.has_signature() => {
-            Some(Status::Failed(Failure::usage(format!(
-                "the scenarios of this application look for different output\nhint: --scenario says which one this build is: {}",
-                image.possible_scenarios.join(", ")
-            ))))
+            Some(Status::Failed(
+                Error::usage("the scenarios of this application look for different output")
+                    .with_hint(format!(
+                        "--scenario says which one this build is: {}",
+                        image.possible_scenarios.join(", ")
+                    ))
+                    .into(),
+            ))
         }
-        _ if job.venue == Venue::Nowhere => unsupported(
+        _ if test.venue == Venue::Unsupported => unsupported(
             format!("ztest-runner cannot run images for {}", image.board()),
             "only native programs, QEMU and boards with a flasher are run".to_owned(),
         ),
@@ -133,9 +148,6 @@ pub fn refusal(job: &Job, context: &Context) -> Option<Status> {
             "build it with CONFIG_ZTEST_SHELL=n".to_owned(),
         ),
         // Bad patterns are reported before a board is flashed.
-        _ => image
-            .expectations(&options.judging)
-            .err()
-            .map(Status::Failed),
+        _ => image.expectations(&options.judging).err().map(Status::from),
     }
 }

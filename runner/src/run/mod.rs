@@ -1,19 +1,22 @@
-//! Runs the jobs of a plan, several at once, and gathers their results.
+//! The engine: runs tests, several at once, and sends events about them.
 
 mod admission;
 mod board;
 mod coverage;
 mod emulator;
-mod job;
+mod events;
+mod execution;
 mod order;
 mod program;
+mod quarantine;
 mod quota;
+mod rerun;
 mod resume;
-mod rounds;
 mod slots;
 mod starts;
 mod stop;
 mod tap;
+mod test;
 mod venue;
 mod watch;
 
@@ -23,27 +26,29 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::time::Instant;
+use ztest_core::error::Error;
+use ztest_core::event::Event;
+use ztest_core::id::{Subject, TestId};
+use ztest_core::judge::{Expectations, Start};
+use ztest_core::record::{CONSOLES, CaseResult, Status, TestResult};
+use ztest_device::bench::Bench;
+use ztest_device::debug::explain;
+use ztest_device::target::saved::SavedConsole;
+use ztest_zephyr::image::{Image, Sources};
 
-pub use self::board::{can_choose_cases, suitable_boards};
+pub use self::board::suitable_boards;
 use self::coverage::Coverage;
-use self::job::run_job;
-pub use self::job::whole_job;
+pub use self::events::Events;
+use self::execution::run_test;
+pub use self::quarantine::Quarantine;
 use self::quota::Quota;
+pub use self::rerun::{Rerun, TypedOption, Via};
 use self::slots::Slots;
 pub use self::stop::Stop;
 use self::tap::Tap;
+pub use self::test::{Surroundings, Test};
 pub use self::venue::NamedBoards;
 use self::watch::{Deadline, watch};
-use crate::bench::Bench;
-use crate::debug::explain;
-use crate::image::{Image, Sources};
-use crate::judge::{Expectations, Start};
-use crate::plan::{Job, Quarantine};
-use crate::record::{CaseResult, Failure, ImageResult, Status};
-use crate::report::files::console_log_name;
-use crate::report::rerun::Rerun;
-use crate::report::terminal::Terminal;
-use crate::target::saved::SavedConsole;
 
 #[derive(Default)]
 pub struct Options {
@@ -70,9 +75,6 @@ pub struct Options {
     pub is_on_board: Option<bool>,
     pub program_arguments: Vec<OsString>,
     pub source_root: Option<PathBuf>,
-    /// For the consoles. It may be a temporary one.
-    pub out_dir: Option<PathBuf>,
-    pub coverage_dir: Option<PathBuf>,
     pub rerun: Option<Rerun>,
     pub quota: Quota,
 }
@@ -86,17 +88,32 @@ impl Options {
     }
 }
 
-/// What all jobs of a run share.
+/// What the run's result files need from the engine.
+pub struct Outputs {
+    /// Some result file is written, which has to say which image each result is of.
+    pub has_files: bool,
+    /// The directory under which the consoles go. It may be a temporary one.
+    pub consoles_under: Option<PathBuf>,
+    pub coverage_dir: Option<PathBuf>,
+}
+
+/// What all tests of a run share.
 pub struct Context {
     pub options: Options,
     pub bench: Bench,
     pub stop: Stop,
-    pub terminal: Rc<Terminal>,
+    pub outputs: Outputs,
+    pub events: Events,
 }
 
 impl Context {
-    /// One of `parts` equal parts of the time until everything has to be over, in tenths of a second.
-    fn time_left(&self, parts: u32) -> Duration {
+    /// The time until everything has to be over.
+    fn time_left(&self) -> Duration {
+        self.share_of_time_left(1)
+    }
+
+    /// One of `parts` equal parts of that time, rounded up to a tenth of a second.
+    fn share_of_time_left(&self, parts: u32) -> Duration {
         let left = self
             .options
             .hard_deadline
@@ -119,7 +136,7 @@ impl Context {
             .unwrap_or(self.options.default_timeout);
         let limit = limit
             .mul_f64(self.options.timeout_multiplier.unwrap_or(1.0))
-            .min(self.time_left(1));
+            .min(self.time_left());
         Deadline {
             at: Instant::now() + limit,
             limit,
@@ -131,19 +148,14 @@ impl Context {
         self.options.fail_fast && self.options.retries == 0
     }
 
-    fn tap(
-        &self,
-        number: usize,
-        result: &mut ImageResult,
-        image: Option<&Image>,
-        will_start: bool,
-    ) -> Tap<'_> {
-        let out_dir = self.options.out_dir.as_ref().filter(|_| will_start);
-        result.was_started = will_start;
-        result.console = out_dir.map(|_| console_log_name(number, result));
-        let log_path = out_dir
-            .zip(result.console.as_ref())
-            .map(|(dir, name)| dir.join(name));
+    fn tap(&self, number: usize, result: &mut TestResult, image: Option<&Image>) -> Tap<'_> {
+        let mut log_path = None;
+        if let Some(dir) = &self.outputs.consoles_under
+            && result.was_started
+        {
+            let name = result.console.insert(console_log_name(number, &result.id));
+            log_path = Some(dir.join(name));
+        }
         let build_dir = image
             .filter(|image| image.build_dir.is_some())
             .map(Image::top_dir);
@@ -152,44 +164,53 @@ impl Context {
         let coverage = may_dump.then(|| {
             Coverage::new(
                 build_dir,
-                (self.options.coverage_dir.as_ref()).map(|dir| dir.join(number.to_string())),
+                (self.outputs.coverage_dir.as_ref()).map(|dir| dir.join(number.to_string())),
                 self.options.quota.share(),
             )
         });
         Tap::new(
-            self.terminal.progress(result),
+            self.events.start_test(&result.id),
             log_path,
             coverage,
             &self.options.quota,
         )
     }
 
-    /// Adds what only the image can tell about the cases of one round.
-    fn finish_cases(&self, cases: &mut Vec<CaseResult>, image: &Image) {
+    /// Adds what only the image can tell about the cases of one attempt.
+    fn finish_cases(&self, cases: &mut Vec<CaseResult>, id: &TestId, image: &Image) {
         explain::fault_dumps(cases, image);
         Sources::new(Some(image), self.options.source_root.as_deref()).resolve_in(cases);
         if image.is_one_case() {
-            *cases = vec![as_one_case(&image.scenario, std::mem::take(cases))];
+            *cases = vec![as_one_case(&id.label(), std::mem::take(cases))];
         }
     }
 
-    fn complete(&self, result: &mut ImageResult, image: Option<&Image>, tap: Tap) {
-        if let Err(failure) =
-            tap.finish(|note| self.terminal.note(&format!("{}: {note}", result.scenario)))
-        {
+    fn complete(&self, result: &mut TestResult, image: Option<&Image>, tap: Tap) {
+        if let Err(failure) = tap.finish() {
             result.cases.push(CaseResult::new(
                 "",
-                "(console log)",
-                Status::Failed(failure),
+                Subject::ConsoleLog,
+                Status::Failed(failure.into()),
             ));
         }
         if let ([case], Some(true)) = (&mut result.cases[..], image.map(Image::is_one_case)) {
-            (case.name, case.duration) = (result.scenario.clone(), result.duration);
+            case.name = Subject::Case(result.id.label().into_owned());
+            case.duration = result.duration;
         }
-        result.sha256 = image
-            .filter(|_| self.options.out_dir.is_some())
-            .and_then(|image| image.sha256().ok());
+        if self.outputs.consoles_under.is_some() {
+            result.sha256 = image.and_then(|image| image.sha256().ok());
+        }
     }
+}
+
+/// The console's file, relative to the record. `number` keeps apart names that differ only in what is replaced here.
+fn console_log_name(number: usize, id: &TestId) -> String {
+    let name = format!("{} {}", id.platform(), id.label());
+    let words: Vec<_> = name
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '.')
+        .filter(|word| !word.is_empty())
+        .collect();
+    format!("{CONSOLES}/{number}-{:.200}.log", words.join("-"))
 }
 
 /// An image that is not ztest is one case, named after it.
@@ -202,44 +223,46 @@ fn as_one_case(name: &str, cases: Vec<CaseResult>) -> CaseResult {
         .min_by_key(|case| case.failure().is_none());
     CaseResult {
         suite: String::new(),
-        name: name.to_owned(),
+        name: Subject::Case(name.to_owned()),
         ..worst.unwrap_or(CaseResult::new("", name, Status::Passed))
     }
 }
 
-/// Starts the longest first, and gives the results by board and scenario.
-pub async fn run_jobs(jobs: Vec<Job>, context: Context) -> Vec<ImageResult> {
-    context.terminal.expect_images(jobs.len());
-    let mut jobs: Vec<_> = jobs.into_iter().enumerate().collect();
+/// Starts the longest tests first, and returns the results in the order of their identities.
+pub async fn run_tests(tests: Vec<Test>, context: Context) -> Vec<TestResult> {
+    context
+        .events
+        .send(Event::RunStarted { tests: tests.len() });
+    let mut tests: Vec<_> = tests.into_iter().enumerate().collect();
     if context.options.jobs > 1 && !context.options.keeps_order {
-        order::longest_first(&mut jobs);
+        order::longest_first(&mut tests);
     }
     let shared = Rc::new((context, Slots::default()));
-    let start = |(index, job)| {
+    let start = |(index, test)| {
         let shared = shared.clone();
         tokio::task::spawn_local(
-            async move { run_job(index + 1, &job, &shared.0, &shared.1).await },
+            async move { run_test(index + 1, &test, &shared.0, &shared.1).await },
         )
     };
-    let running: Vec<_> = jobs.into_iter().map(start).collect();
-    let mut results: Vec<ImageResult> = Vec::new();
-    for job in running {
-        results.push(
-            job.await
-                .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())),
-        );
+    let running: Vec<_> = tests.into_iter().map(start).collect();
+    let mut results = Vec::new();
+    for task in running {
+        match task.await {
+            Ok(result) => results.push(result),
+            Err(error) => std::panic::resume_unwind(error.into_panic()),
+        }
     }
-    results.sort_by(|a, b| (&a.board, &a.scenario).cmp(&(&b.board, &b.scenario)));
+    results.sort_by(|a, b| a.id.cmp(&b.id));
     results
 }
 
 /// Judges a saved console, against `image` where that is given.
 pub async fn replay(
     mut log: SavedConsole,
-    mut result: ImageResult,
+    mut result: TestResult,
     image: Option<&Image>,
     context: &Context,
-) -> Result<ImageResult, Failure> {
+) -> Result<TestResult, Error> {
     let mut expectations = Expectations {
         start: Start::Unmarked,
         ..context.options.judging.clone()
@@ -250,18 +273,18 @@ pub async fn replay(
             ..image.expectations(&expectations)?
         };
     }
-    let mut tap = context.tap(1, &mut result, image, true);
+    let mut tap = context.tap(1, &mut result, image);
     result.cases = watch(&mut log, expectations, None, &mut tap, context)
         .await
         .cases;
     result.duration = result.cases.iter().map(|case| case.duration).sum();
     match image {
-        Some(image) => context.finish_cases(&mut result.cases, image),
+        Some(image) => context.finish_cases(&mut result.cases, &result.id, image),
         None => {
             Sources::new(None, context.options.source_root.as_deref()).resolve_in(&mut result.cases)
         }
     }
     context.complete(&mut result, image, tap);
-    context.terminal.image_finished(&result);
+    context.events.send(Event::TestFinished(&result));
     Ok(result)
 }

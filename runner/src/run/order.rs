@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 
-use crate::catalog::Catalog;
-use crate::plan::{Job, Venue};
+use ztest_core::catalog::Catalog;
+
+use crate::run::Test;
+use crate::run::venue::Venue;
 
 /// twister's time limit for a scenario that sets none, in seconds.
 const USUAL_TIMEOUT: u32 = 60;
@@ -21,12 +23,12 @@ struct Length {
     cases: usize,
 }
 
-fn length_of(job: &Job) -> Length {
-    if job.venue == Venue::Board {
+fn length_of(test: &Test) -> Length {
+    if test.venue == Venue::Board {
         return Length::default();
     }
-    let (config, settings) = (&job.image.config, &job.image.settings);
-    let is_emulated = job.venue == Venue::Qemu;
+    let (config, settings) = (&test.image.config, &test.image.settings);
+    let is_emulated = test.venue == Venue::Qemu;
     Length {
         sleeps_in_real_time: if is_emulated {
             !config.has("QEMU_ICOUNT") || config.has("QEMU_ICOUNT_SLEEP")
@@ -36,11 +38,11 @@ fn length_of(job: &Job) -> Length {
         never_ends: !settings.expects_exit(),
         timeout: settings.timeout.unwrap_or(0).max(USUAL_TIMEOUT),
         is_emulated,
-        cases: job.cases().map_or(0, Catalog::len),
+        cases: test.cases().map_or(0, Catalog::len),
     }
 }
 
 /// Images for boards keep their order.
-pub fn longest_first(numbered_jobs: &mut [(usize, Job)]) {
-    numbered_jobs.sort_by_cached_key(|(_, job)| Reverse(length_of(job)));
+pub fn longest_first(numbered_jobs: &mut [(usize, Test)]) {
+    numbered_jobs.sort_by_cached_key(|(_, test)| Reverse(length_of(test)));
 }

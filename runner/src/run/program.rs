@@ -1,4 +1,4 @@
-//! Runs one job as a native program.
+//! Runs one test as a native program.
 
 use std::ffi::OsString;
 use std::sync::Arc;
@@ -6,19 +6,19 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 use tokio::time::Instant;
+use ztest_core::catalog::{Catalog, parent_name};
+use ztest_core::error::Error;
+use ztest_core::judge::{Expectations, Verdict};
+use ztest_core::record::{CaseResult, FailureKind};
+use ztest_device::debug::{explain, native};
+use ztest_device::target::native::{Program, arguments, command_for, host};
+use ztest_zephyr::image::Image;
 
 use super::starts::{Start, run_starts};
 use super::tap::Tap;
 use super::watch::watch;
 use super::{Context, Options};
-use crate::bench::fault;
-use crate::catalog::{Catalog, parent_name};
-use crate::debug::{explain, native};
-use crate::image::Image;
-use crate::judge::{Expectations, Verdict};
-use crate::plan::Job;
-use crate::record::{CaseResult, Failure, FailureKind};
-use crate::target::native::{Program, arguments, command_for, host};
+use crate::run::Test;
 
 /// The arguments that a person has to repeat to get the same run.
 pub fn user_arguments(image: &Image, options: &Options) -> Vec<OsString> {
@@ -32,13 +32,13 @@ pub fn user_arguments(image: &Image, options: &Options) -> Vec<OsString> {
 }
 
 pub async fn run(
-    job: &Job,
+    test: &Test,
     tap: &mut Tap<'_>,
     context: &Context,
-) -> Result<Vec<CaseResult>, Failure> {
-    host::check(&job.image)?;
-    run_starts(job, tap, context, async |start, tap| {
-        run_once(job, start, tap, context).await
+) -> Result<Vec<CaseResult>, Error> {
+    host::check(&test.image)?;
+    run_starts(test, tap, context, async |start, tap| {
+        run_once(test, start, tap, context).await
     })
     .await
 }
@@ -48,12 +48,12 @@ fn command_line(
     image: &Image,
     cases: &mut Arc<Catalog>,
     options: &Options,
-) -> Result<(Vec<OsString>, Option<TempDir>), Failure> {
+) -> Result<(Vec<OsString>, Option<TempDir>), Error> {
     let scratch = arguments::needs_scratch_dir(image)
-        .then(crate::os::private_dir)
+        .then(ztest_zephyr::temp::private_dir)
         .transpose();
-    let scratch =
-        scratch.map_err(|error| fault(format!("cannot make a temporary directory: {error}")))?;
+    let scratch = scratch
+        .map_err(|error| Error::bench(format!("cannot make a temporary directory: {error}")))?;
     let mut all = arguments::for_image(image, scratch.as_ref().map(TempDir::path));
     if let Some(known) = image
         .cases
@@ -70,16 +70,16 @@ fn command_line(
 }
 
 async fn run_once(
-    job: &Job,
+    test: &Test,
     start: &mut Start,
     tap: &mut Tap<'_>,
     context: &Context,
-) -> Result<Verdict, Failure> {
-    let (image, started) = (&job.image, Instant::now());
+) -> Result<Verdict, Error> {
+    let (image, started) = (&test.image, Instant::now());
     let (arguments, _scratch) = command_line(image, &mut start.cases, &context.options)?;
     let expectations = Expectations {
         exits: image.settings.expects_exit(),
-        ..start.expectations(job, context)?
+        ..start.expectations(test, context)?
     };
     let mut program = Program::start(image, &arguments)?;
     let mut verdict = watch(
@@ -111,7 +111,7 @@ async fn run_once(
         let limit = (2 * started.elapsed() + Duration::from_secs(1))
             .min((start.deadline.at - Instant::now()) / 2);
         tokio::select! {
-            () = find_crash(job, case, start.cases.clone(), (signal, limit), context) => {}
+            () = find_crash(test, case, start.cases.clone(), (signal, limit), context) => {}
             _ = context.stop.requested(), if context.stop.reason().is_none() => {}
         }
     }
@@ -121,14 +121,14 @@ async fn run_once(
 /// Tracing every run would change it: a traced program loses its capabilities, its leak check and
 /// gdb. So the crashed case is run once more, traced, to see where the signal comes.
 async fn find_crash(
-    job: &Job,
+    test: &Test,
     case: &mut CaseResult,
     batch: Arc<Catalog>,
     (signal, limit): (i32, Duration),
     context: &Context,
 ) {
-    let image = &job.image;
-    let alone = (job.can_select && case.is_case()).then(|| {
+    let image = &test.image;
+    let alone = (test.can_select && case.is_case()).then(|| {
         Arc::new(
             [(&*case.suite, parent_name(&case.name))]
                 .into_iter()

@@ -1,20 +1,20 @@
 //! Keeps track of an image's cases over several starts, so that one crash does not hide the rest.
 
 use indexmap::IndexMap;
+use ztest_core::catalog::{Catalog, parent_name};
+use ztest_core::id::{CaseId, Subject};
+use ztest_core::judge::Verdict;
+use ztest_core::record::{CaseResult, Status};
 
-use crate::catalog::{Catalog, parent_name};
-use crate::judge::Verdict;
-use crate::record::{CaseResult, Status, WHOLE_SUITE};
-
-pub struct Attempt {
+pub struct Remaining {
     pending: Catalog,
-    results: IndexMap<(String, String), CaseResult>,
+    results: IndexMap<CaseId, CaseResult>,
     /// The image prints no `START` lines, so only running a case alone shows that it is the one.
     is_quiet: bool,
     suspect_suite: Option<String>,
 }
 
-impl Attempt {
+impl Remaining {
     pub fn new(selected: Catalog, is_quiet: bool) -> Self {
         Self {
             pending: selected,
@@ -38,7 +38,7 @@ impl Attempt {
         let before = (self.pending.len(), self.suspect_suite.clone());
         for case in verdict.cases {
             let is_reached = !matches!(case.status, Status::NotRun { .. });
-            if case.name == WHOLE_SUITE {
+            if case.name == Subject::Suite {
                 self.settle_suite(&case, batch, verdict.cut_short);
             } else if is_reached || !verdict.cut_short {
                 self.pending.remove(&case.suite, parent_name(&case.name));
@@ -64,7 +64,7 @@ impl Attempt {
     }
 
     fn keep(&mut self, case: CaseResult) {
-        let key = (case.suite.clone(), case.name.clone());
+        let key = case.id();
         match (
             self.results
                 .get_mut(&key)
@@ -83,9 +83,8 @@ impl Attempt {
 
     pub fn finish(mut self, why_not_run: &str) -> Vec<CaseResult> {
         for (suite, case) in self.pending.iter() {
-            self.results
-                .entry((suite.to_owned(), case.to_owned()))
-                .or_insert_with(|| CaseResult::not_run(suite, case, why_not_run));
+            let not_run = CaseResult::not_run(suite, case, why_not_run);
+            self.results.entry(not_run.id()).or_insert(not_run);
         }
         self.results.into_values().collect()
     }

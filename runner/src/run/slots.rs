@@ -1,12 +1,11 @@
-//! How many jobs run at once: `--jobs` programs, and one job for each board.
+//! How many jobs run at once: `--jobs` programs, and one test for each board.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-
-use crate::bench::board::Board;
+use ztest_device::bench::board::Board;
 
 /// Jobs that could use the same boards queue here, so that only those who are next wait for a lock.
 #[derive(Default)]

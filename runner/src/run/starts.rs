@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use tokio::time::Instant;
+use ztest_core::catalog::Catalog;
+use ztest_core::error::Error;
+use ztest_core::judge::{Expectations, Verdict};
+use ztest_core::record::{CaseResult, FailureKind};
 
 use super::Context;
-use super::resume::Attempt;
+use super::resume::Remaining;
 use super::tap::Tap;
 use super::watch::Deadline;
-use crate::catalog::Catalog;
-use crate::judge::{Expectations, Verdict};
-use crate::plan::Job;
-use crate::record::{CaseResult, Failure, FailureKind};
+use crate::run::Test;
 
 /// One start of an image.
 pub struct Start {
@@ -22,35 +23,35 @@ pub struct Start {
 }
 
 impl Start {
-    pub fn expectations(&self, job: &Job, context: &Context) -> Result<Expectations, Failure> {
-        let selected = job.image.cases.as_ref().map(|_| self.cases.clone());
+    pub fn expectations(&self, test: &Test, context: &Context) -> Result<Expectations, Error> {
+        let selected = test.image.cases.as_ref().map(|_| self.cases.clone());
         Ok(Expectations {
             selected,
-            ..job.image.expectations(&context.options.judging)?
+            ..test.image.expectations(&context.options.judging)?
         })
     }
 }
 
 /// An error of the first start is returned as such, since the image then never ran.
 pub async fn run_starts(
-    job: &Job,
+    test: &Test,
     tap: &mut Tap<'_>,
     context: &Context,
-    mut run_one: impl AsyncFnMut(&mut Start, &mut Tap<'_>) -> Result<Verdict, Failure>,
-) -> Result<Vec<CaseResult>, Failure> {
-    let mut attempt = Attempt::new(
-        job.cases().cloned().unwrap_or_default(),
-        job.image.is_quiet(),
+    mut run_one: impl AsyncFnMut(&mut Start, &mut Tap<'_>) -> Result<Verdict, Error>,
+) -> Result<Vec<CaseResult>, Error> {
+    let mut remaining = Remaining::new(
+        test.cases().cloned().unwrap_or_default(),
+        test.image.is_quiet(),
     );
     let mut start = Start {
-        cases: Arc::new(attempt.next_cases()),
-        deadline: context.deadline(&job.image),
+        cases: Arc::new(remaining.next_cases()),
+        deadline: context.deadline(&test.image),
         is_first: true,
     };
     loop {
         let verdict = match run_one(&mut start, tap).await {
             Err(failure) if !start.is_first => Verdict {
-                cases: vec![CaseResult::of_run(failure)],
+                cases: vec![CaseResult::of_run(failure.into())],
                 cut_short: true,
             },
             ran => ran?,
@@ -61,15 +62,16 @@ pub async fn run_starts(
         }
         let is_bench_broken = (verdict.cases.iter().filter_map(CaseResult::failure))
             .any(|failure| failure.kind == FailureKind::Bench);
-        let could_go_on = attempt.add(&start.cases, verdict) && job.can_select && !is_bench_broken;
+        let could_go_on =
+            remaining.add(&start.cases, verdict) && test.can_select && !is_bench_broken;
         if let Some(reason) = context.stop.reason() {
-            return Ok(attempt.finish(reason.why_not_run()));
+            return Ok(remaining.finish(reason.why_not_run()));
         }
-        // Without a failure to show for it, the next start has to meet the deadline itself.
+        // If time is up but nothing has failed, start again so that the timeout is reported.
         if !could_go_on || has_failed && start.deadline.at <= Instant::now() {
-            return Ok(attempt.finish("the image stopped before this case"));
+            return Ok(remaining.finish("the image stopped before this case"));
         }
         tap.copy(b"\n[ztest-runner: starting the image again for the remaining cases]\n");
-        (start.cases, start.is_first) = (Arc::new(attempt.next_cases()), false);
+        (start.cases, start.is_first) = (Arc::new(remaining.next_cases()), false);
     }
 }

@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
-
-use crate::judge::Ending;
+use ztest_core::judge::Ending;
 
 /// How long a reader of our output is still waited for after a signal.
 const READER_GRACE: Duration = Duration::from_millis(750);

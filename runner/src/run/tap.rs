@@ -5,12 +5,11 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use tokio::sync::OwnedSemaphorePermit;
+use ztest_core::error::Error;
 
 use super::coverage::Coverage;
+use super::events::Progress;
 use super::quota::{LIMITS, Quota, Share};
-use crate::bench::fault;
-use crate::record::Failure;
-use crate::report::terminal::Progress;
 
 /// On the screen each line may get the image's name before it.
 const LABEL_BYTES: usize = 100;
@@ -29,6 +28,7 @@ struct Log<'a> {
     path: PathBuf,
     file: io::Result<BufWriter<File>>,
     room: Option<Share<'a>>,
+    written: u64,
 }
 
 impl<'a> Tap<'a> {
@@ -42,9 +42,10 @@ impl<'a> Tap<'a> {
             file: File::create(&path).map(BufWriter::new),
             path,
             room: Some(quota.share()),
+            written: 0,
         });
         Self {
-            screen_room: progress.echoes().then(|| quota.share()),
+            screen_room: progress.wants_console().then(|| quota.share()),
             progress,
             log,
             coverage,
@@ -55,13 +56,20 @@ impl<'a> Tap<'a> {
     pub fn copy(&mut self, bytes: &[u8]) {
         let on_screen = || bytes.len() + LABEL_BYTES * memchr::memchr_iter(b'\n', bytes).count();
         write_within(&mut self.screen_room, on_screen, bytes, |bytes| {
-            self.progress.echo(bytes)
+            self.progress.console(bytes)
         });
         if let Some(coverage) = &mut self.coverage {
             coverage.feed(bytes);
         }
-        if let Some(Log { file, room, .. }) = &mut self.log {
+        if let Some(Log {
+            file,
+            room,
+            written,
+            ..
+        }) = &mut self.log
+        {
             let write = |bytes: &[u8]| {
+                *written += bytes.len() as u64;
                 if let Ok(Err(error)) = file.as_mut().map(|file| file.write_all(bytes)) {
                     *file = Err(error);
                 }
@@ -70,14 +78,20 @@ impl<'a> Tap<'a> {
         }
     }
 
-    pub fn finish(self, say: impl Fn(&str)) -> Result<(), Failure> {
+    /// How long the console file is so far.
+    pub fn logged_bytes(&self) -> u64 {
+        self.log.as_ref().map_or(0, |log| log.written)
+    }
+
+    pub fn finish(self) -> Result<(), Error> {
         self.coverage
             .into_iter()
             .flat_map(Coverage::notes)
-            .for_each(|note| say(&note));
+            .for_each(|note| self.progress.note(&note));
         let Some(log) = self.log else { return Ok(()) };
         let written = log.file.and_then(|mut file| file.flush());
-        written.map_err(|error| fault(format!("cannot write {}: {error}", log.path.display())))
+        written
+            .map_err(|error| Error::bench(format!("cannot write {}: {error}", log.path.display())))
     }
 }
 

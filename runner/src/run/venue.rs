@@ -1,9 +1,17 @@
 //! Decides where an image runs: on this machine, under QEMU or on a board.
 
-use crate::bench::Settings;
-use crate::image::Image;
-use crate::plan::Venue;
-use crate::target::native::host;
+use ztest_device::bench::Settings;
+use ztest_device::target::native::host;
+use ztest_zephyr::image::{Image, Origin};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Venue {
+    Host,
+    Qemu,
+    Board,
+    /// The image is built for a simulator that we do not drive.
+    Unsupported,
+}
 
 /// What a command was told about boards.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +51,7 @@ fn names_suitable_board(settings: &Settings, platform: &str) -> bool {
 }
 
 pub fn venue_of(image: &Image, named: NamedBoards) -> Venue {
-    let is_alone = image.selectors.is_empty();
+    let is_alone = image.origin == Origin::Path;
     if image.config.has("QEMU_TARGET") && image.build_dir.is_some() {
         // An image for QEMU's model of a chip also runs on that chip.
         if is_alone && named.ask_for(image.board()) {
@@ -60,7 +68,7 @@ pub fn venue_of(image: &Image, named: NamedBoards) -> Venue {
     if image.is_for_board() || is_alone && !matches!(named, NamedBoards::None) {
         Venue::Board
     } else if image.build_dir.is_some() {
-        Venue::Nowhere
+        Venue::Unsupported
     } else {
         // Starting it fails with a hint on how to name a board.
         Venue::Host

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use tokio::task::coop::consume_budget;
 use tokio::time::{Instant, sleep_until};
+use ztest_core::judge::{Ending, Expectations, Judge, Start, Verdict};
+use ztest_device::target::{Console, Output};
 
 use super::Context;
 use super::tap::Tap;
-use crate::judge::{Ending, Expectations, Judge, Start, Verdict};
-use crate::target::{Console, Output};
 
 /// More than any pipe holds: output past this was printed after the time was up.
 const MAX_OVERRUN: usize = 2 << 20;
@@ -34,6 +34,7 @@ struct Wait {
 impl Wait {
     fn update(&mut self, waiting_for: Option<&'static str>) {
         if waiting_for != self.current.map(|(what, _)| what) {
+            tracing::debug!("waiting for {}", waiting_for.unwrap_or("the next result"));
             self.current = waiting_for.map(|what| (what, Instant::now()));
         }
     }
@@ -100,7 +101,9 @@ pub async fn watch(
                         tap.progress.note(&note);
                     }
                     wait.update(judge.waiting_for().filter(|_| is_live));
-                    tap.progress.running(judge.running().map(|(case, _)| case));
+                    if let Some((case, _)) = judge.running() {
+                        tap.progress.activity(case);
+                    }
                     tap.idle_slot.take_if(|_| is_heard_out && judge.has_passed_so_far());
                     if context.fails_at_once() && judge.has_failure() {
                         context.stop.fail_fast();

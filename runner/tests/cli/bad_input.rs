@@ -83,7 +83,7 @@ fn a_damaged_or_unusable_program_is_explained() {
 #[test]
 fn a_script_saved_with_crlf_is_explained() {
     let dir = TempDir::new().unwrap();
-    let path = crate::support::runner::script(dir.path(), "wrapper", "");
+    let path = test_support::runner::script(dir.path(), "wrapper", "");
     assert!(
         std::process::Command::new("sed")
             .args(["-i", "s/$/\r/"])

@@ -1,7 +1,8 @@
 //! Bazel's variables and files, without Bazel.
 
-use crate::support::firmware::Firmware;
-use crate::support::runner::Runner;
+use test_support::firmware::Firmware;
+use test_support::runner::Runner;
+
 use crate::{ALL_PASS, recorded, runner};
 
 fn under_bazel(firmware: Firmware) -> Runner {

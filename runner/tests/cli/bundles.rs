@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
+use test_support::repository;
 use zip::write::SimpleFileOptions;
 
-use crate::support::firmware::repository;
 use crate::twister_out::{TwisterOut, sample};
 use crate::{ALL_PASS, recorded, run, runner};
 

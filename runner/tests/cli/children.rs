@@ -3,9 +3,9 @@
 use std::fs;
 
 use nix::sys::signal::Signal;
+use test_support::firmware::Firmware;
+use test_support::runner::{Running, eventually, is_alive, script};
 
-use crate::support::firmware::Firmware;
-use crate::support::runner::{Running, eventually, is_alive, script};
 use crate::{ALL_PASS, recorded, run};
 
 /// A grandchild that ignores signals, and leaves its process id in a file.

@@ -3,7 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use crate::support::firmware::Firmware;
+use test_support::firmware::Firmware;
+
 use crate::{copy, run};
 
 #[test]

@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use crate::support::firmware::Firmware;
-use crate::support::runner::Runner;
+use test_support::firmware::Firmware;
+use test_support::runner::Runner;
+
 use crate::{ALL_PASS, recorded, run, runner};
 
 /// `test_b` fails in the first `failures` starts in a working directory, and only after `test_a`.
@@ -55,7 +56,7 @@ fn a_retry_repeats_the_whole_selection_so_a_failure_that_needs_another_case_stay
 fn a_failure_outside_any_case_that_goes_away_is_flaky_too() {
     let dir = tempfile::tempdir().unwrap();
     let exe = recorded("all-pass").build().join("zephyr/zephyr.exe");
-    let once = crate::support::runner::script(
+    let once = test_support::runner::script(
         dir.path(),
         "once",
         &format!(
@@ -120,7 +121,9 @@ fn rerun_failed_runs_only_what_did_not_pass() {
         .read("out/record.json")
         .replace("\"format_version\": 1", "\"format_version\": 99");
     fs::write(out.join("record.json"), newer).unwrap();
-    again().is(2, "").says("needs a newer ztest-runner");
+    again()
+        .is(2, "(run)=usage")
+        .says("needs a newer ztest-runner");
 }
 
 fn with_quarantine(list: &str) -> Runner {

@@ -9,9 +9,9 @@ use nix::sys::signal::Signal;
 use nix::sys::stat::Mode;
 use nix::unistd::mkfifo;
 use tempfile::TempDir;
+use test_support::runner::{Runner, eventually, script};
 use zip::write::SimpleFileOptions;
 
-use crate::support::runner::{Runner, eventually, script};
 use crate::twister_out::TwisterOut;
 use crate::{ALL_PASS, recorded, run, runner};
 

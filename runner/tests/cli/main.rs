@@ -19,8 +19,6 @@ mod selection;
 mod signature;
 mod stand_in;
 mod streams;
-#[path = "../support/mod.rs"]
-mod support;
 mod terminal;
 mod twister_options;
 mod twister_out;
@@ -30,8 +28,9 @@ mod west_builds;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use support::firmware::{Firmware, repository};
-use support::runner::Runner;
+use test_support::firmware::Firmware;
+use test_support::repository;
+use test_support::runner::Runner;
 
 const RUNNER: &str = env!("CARGO_BIN_EXE_ztest-runner");
 
@@ -44,9 +43,7 @@ fn run(path: impl AsRef<OsStr>) -> Runner {
 }
 
 fn recorded_file(name: &str) -> PathBuf {
-    repository()
-        .join("runner/tests/consoles/recorded")
-        .join(name)
+    repository().join("testing/consoles/recorded").join(name)
 }
 
 /// One of the tests whose real console was recorded.
@@ -70,4 +67,6 @@ fn copy(from: &Path, to: &Path) {
     );
 }
 
+const NONE_RUN: &str =
+    "test_empty=not run, test_known_vector=not run, test_put_get=not run, test_wrap=not run";
 const ALL_PASS: &str = "test_empty=pass, test_known_vector=pass, test_put_get=pass, test_wrap=skip";

@@ -1,7 +1,8 @@
 //! Running native programs.
 
-use crate::support::firmware::Firmware;
-use crate::support::runner::script;
+use test_support::firmware::Firmware;
+use test_support::runner::script;
+
 use crate::{ALL_PASS, recorded, run};
 
 #[test]

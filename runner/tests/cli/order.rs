@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::support::runner::script;
+use test_support::runner::script;
+
 use crate::twister_out::TwisterOut;
 
 #[test]

@@ -1,7 +1,8 @@
 //! Where a test crashed or hangs.
 
-use crate::support::firmware::Firmware;
-use crate::support::five_cases::{assert_all_five_are_right, five_cases};
+use test_support::firmware::Firmware;
+use test_support::five_cases::{assert_all_five_are_right, five_cases};
+
 use crate::{recorded, run, runner};
 
 const SIMULATORS: [&str; 3] = ["native_sim", "native_sim/native/64", "qemu_cortex_m0"];

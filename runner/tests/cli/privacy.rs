@@ -3,7 +3,8 @@
 use std::fs;
 use std::process::Command;
 
-use crate::support::runner::{Outcome, Runner, script};
+use test_support::runner::{Outcome, Runner, script};
+
 use crate::{RUNNER, recorded, run, runner};
 
 const SECRET: &str = "S3CRET";

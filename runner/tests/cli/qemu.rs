@@ -4,9 +4,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use tempfile::TempDir;
+use test_support::firmware::Firmware;
 
-use crate::support::firmware::Firmware;
-use crate::{ALL_PASS, copy, recorded, run};
+use crate::{ALL_PASS, NONE_RUN, copy, recorded, run};
 
 fn on_qemu(name: &str) -> PathBuf {
     recorded(name).board("qemu_cortex_m0").build()
@@ -100,7 +100,7 @@ fn where_there_is_no_route_to_single_cases_nothing_else_is_run() {
     run(inlined)
         .args("--filter crc")
         .finish()
-        .is(4, "(run)=unsupported")
+        .is(4, &format!("{NONE_RUN}, (run)=unsupported"))
         .says("CONFIG_LTO");
 }
 

@@ -3,7 +3,8 @@
 use std::fs;
 use std::io::Write;
 
-use crate::support::runner::Runner;
+use test_support::runner::Runner;
+
 use crate::{ALL_PASS, recorded, recorded_file, runner};
 
 fn replay(log: &[u8]) -> Runner {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use ztest_runner::record::{Record, Status};
+use ztest_core::record::{Record, Status};
 
 use crate::{ALL_PASS, recorded, run, runner};
 
@@ -12,12 +12,17 @@ fn the_record_holds_the_image_its_cases_and_its_raw_console() {
     let image = recorded("binary-output").build();
     let outcome = run(&image).args("--out deep/out").finish();
     let record: Record = serde_json::from_str(&outcome.read("deep/out/record.json")).unwrap();
-    let result = &record.images[0];
-    assert_eq!((record.format_version, record.exit_code()), (1, 1));
+    let result = &record.tests[0];
+    assert!(
+        outcome
+            .read("deep/out/record.json")
+            .contains(r#""format_version": 1,"#)
+    );
+    assert_eq!(record.exit_code(), 1);
     assert_eq!(
         (
-            result.board.as_str(),
-            result.scenario.as_str(),
+            result.id.platform(),
+            result.id.name(),
             &result.cases[0].status
         ),
         ("native_sim/native", "binary-output", &Status::Passed)

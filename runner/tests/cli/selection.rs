@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use crate::support::firmware::Firmware;
-use crate::support::runner::script;
-use crate::{ALL_PASS, recorded, run, runner};
+use test_support::firmware::Firmware;
+use test_support::runner::script;
+
+use crate::{ALL_PASS, NONE_RUN, recorded, run, runner};
 
 fn listed(image: &Path, options: &str) -> String {
     let outcome = runner("list").arg(image).args(options).finish();
@@ -129,7 +130,7 @@ fn an_image_that_cannot_choose_cases_is_never_run_in_their_place() {
     run(&unit)
         .args("--filter crc")
         .finish()
-        .is(4, "(run)=unsupported")
+        .is(4, &format!("{NONE_RUN}, (run)=unsupported"))
         .says("it can only run all of its cases");
     run(&unit)
         .args("--filter crc,ring")

@@ -1,6 +1,7 @@
 //! `--success-signature`, as zephyr-bazel has it.
 
-use crate::support::runner::{Outcome, script};
+use test_support::runner::{Outcome, script};
+
 use crate::{ALL_PASS, recorded, run};
 
 fn judged(body: &str) -> Outcome {
@@ -47,5 +48,5 @@ fn ztests_closing_line_keeps_the_cases_apart() {
 #[test]
 fn an_empty_signature_is_refused() {
     let outcome = run("app").arg("--success-signature= ").finish();
-    outcome.is(2, "").says("give some text");
+    outcome.is(2, "(run)=usage").says("give some text");
 }

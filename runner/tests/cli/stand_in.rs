@@ -5,8 +5,8 @@ use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
 use regex::Regex;
+use test_support::firmware::Firmware;
 
-use crate::support::firmware::Firmware;
 use crate::{recorded, recorded_file};
 
 /// The firmware that printed `<variant>--<source>.log`; None for what the stand-in does not imitate.

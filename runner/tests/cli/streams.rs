@@ -8,8 +8,8 @@ use nix::sys::signal::{Signal, kill};
 use nix::sys::stat::Mode;
 use nix::unistd::{Pid, mkfifo};
 use tempfile::TempDir;
+use test_support::runner::{Runner, eventually, is_alive, script};
 
-use crate::support::runner::{Runner, eventually, is_alive, script};
 use crate::{RUNNER, recorded, run};
 
 #[test]

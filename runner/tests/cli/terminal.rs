@@ -4,8 +4,10 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::process::Command;
 
-use crate::support::firmware::{Firmware, repository};
-use crate::support::runner::Runner;
+use test_support::firmware::Firmware;
+use test_support::repository;
+use test_support::runner::Runner;
+
 use crate::{recorded, run};
 
 /// What the runner writes to a real terminal.

@@ -3,8 +3,8 @@
 use std::fs;
 
 use serde_json::json;
+use test_support::firmware::Firmware;
 
-use crate::support::firmware::Firmware;
 use crate::twister_out::{TwisterOut, sample, single};
 use crate::{ALL_PASS, recorded, run, runner};
 
@@ -137,7 +137,7 @@ fn a_scenario_that_needs_twisters_help_is_refused_and_not_failed() {
         run()
             .args("--allow-unsupported")
             .finish()
-            .is(0, "app.it=skip");
+            .is(0, "app.it=not run");
     }
 }
 

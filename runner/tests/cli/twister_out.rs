@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use test_support::firmware::Firmware;
+use test_support::runner::Runner;
 
-use crate::support::firmware::Firmware;
-use crate::support::runner::Runner;
 use crate::{ALL_PASS, copy, recorded, run, runner};
 
 /// Builds laid out as twister does, from a source tree that holds only `tests/app/testcase.yaml`.
@@ -323,7 +323,7 @@ fn a_harness_that_we_do_not_run_is_listed_for_twister() {
     out.run()
         .args("--allow-unsupported")
         .finish()
-        .is(0, "app.it=skip")
+        .is(0, "app.it=not run")
         .says(&command);
 }
 

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use crate::support::runner::Runner;
+use test_support::runner::Runner;
+
 use crate::{ALL_PASS, copy, recorded, run};
 
 /// Its one board has a port that does not exist, so a run that goes there is a bench fault.

@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use test_support::runner::Outcome;
+
 use crate::run;
-use crate::support::runner::Outcome;
 use crate::twister_out::{TwisterOut, sample};
 
 const HELLO: &str = "{harness: console, harness_config: {type: one_line, regex: [Hello]}}";

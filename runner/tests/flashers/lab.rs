@@ -9,10 +9,10 @@ use nix::fcntl::OFlag;
 use nix::pty::{grantpt, posix_openpt, ptsname_r, unlockpt};
 use nix::sys::stat::Mode;
 use tempfile::TempDir;
+use test_support::repository;
+use test_support::runner::{Outcome, Runner, script};
 
 use crate::build::{Build, write};
-use crate::support::firmware::repository;
-use crate::support::runner::{Outcome, Runner, script};
 
 pub const ALL_PASS: &str =
     "test_empty=pass, test_known_vector=pass, test_put_get=pass, test_wrap=skip";
@@ -69,7 +69,7 @@ impl Lab {
             dir: TempDir::new().unwrap(),
         };
         fs::create_dir(lab.path("tools")).unwrap();
-        let recorded = repository().join("runner/tests/consoles/recorded/m0--all-pass.log");
+        let recorded = repository().join("testing/consoles/recorded/m0--all-pass.log");
         symlink(recorded, lab.path("console.log")).unwrap();
 
         lab.add_port("uart", "wire");

@@ -10,7 +10,5 @@ mod hardware_map;
 mod kits;
 mod lab;
 mod started_by_flasher;
-#[path = "../support/mod.rs"]
-mod support;
 mod usb_host;
 mod west_and_custom;

@@ -1,8 +1,9 @@
 //! Flashers that start the image themselves, on a board that no probe can reset.
 
+use test_support::runner::Outcome;
+
 use crate::build::{Build, write};
 use crate::lab::{ALL_PASS, Lab};
-use crate::support::runner::Outcome;
 
 const FAILING_BOOT: &str =
     r#"sed 's/ PASS - test_empty/ FAIL - test_empty/' "$LAB/console.log" > "$LAB/wire""#;

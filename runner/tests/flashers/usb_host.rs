@@ -4,9 +4,10 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use test_support::runner::Runner;
+
 use crate::build::write;
 use crate::lab::Lab;
-use crate::support::runner::Runner;
 
 #[derive(Clone, Copy)]
 pub enum Interface {

@@ -1,8 +1,7 @@
 //! How even the jobs are, and when an image is split.
 
-use ztest_runner::plan::draft::Jobs;
-
-use crate::workloads::{DISTRIBUTIONS, Workload, excess, longest_job};
+use test_support::workloads::{DISTRIBUTIONS, Workload, excess, longest_job};
+use ztest_plan::draft::Jobs;
 
 #[test]
 fn the_longest_job_is_within_2_percent_of_the_least_possible() {

@@ -1,8 +1,9 @@
 //! `--changed-since`.
 
+use test_support::firmware::Firmware;
+use test_support::runner::script;
+
 use crate::project::{ALL_CASES, IMAGES, Project, firmware, planned_cases};
-use crate::support::firmware::Firmware;
-use crate::support::runner::script;
 
 fn changed(project: &Project, images: &str) -> String {
     planned_cases(&project.plan(&format!("{images} --changed-since before")))

@@ -1,9 +1,9 @@
 //! What `plan` gives GitHub and Buildkite.
 
 use serde_json::{Value, json};
+use test_support::repository;
 
 use crate::project::{IMAGES, Project};
-use crate::support::firmware::repository;
 
 /// What goes to `buildkite-agent pipeline upload`.
 fn pipeline(project: &Project, options: &str) -> Value {

@@ -1,8 +1,8 @@
 //! From a git change, through a plan and parallel jobs, to one report.
 
+use test_support::{junit, repository};
+
 use crate::project::Project;
-use crate::support::firmware::repository;
-use crate::support::junit;
 
 const APPS: [&str; 4] = [
     "frame_parser",
@@ -12,7 +12,7 @@ const APPS: [&str; 4] = [
 ];
 
 fn build(project: &Project) {
-    let stand_in = repository().join("stand_in");
+    let stand_in = repository().join("testing/stand_in");
     for app in APPS {
         project.shell(&format!(
             "export ZEPHYR_BASE='{}'
@@ -60,7 +60,7 @@ fn a_change_is_tested_by_parallel_jobs_whose_report_shows_the_failure_and_a_lost
     assert_eq!((&plan.tests, &plan.jobs), (&by_bytes.tests, &by_bytes.jobs));
     let chosen = plan.tests.iter().filter(|test| test.is_chosen);
     assert_eq!(
-        Vec::from_iter(chosen.clone().map(|test| &test.name)),
+        Vec::from_iter(chosen.clone().map(|test| test.id.name())),
         ["frame_parser", "ring_buffer"]
     );
 
@@ -95,7 +95,8 @@ fn a_change_is_tested_by_parallel_jobs_whose_report_shows_the_failure_and_a_lost
 
     let failed_job = codes.iter().position(|code| *code == 1).unwrap();
     project.shell(&format!("rm -r results/{failed_job}"));
-    project.exits(0, "report results");
+    project.exits(1, "report results");
+    project.exits(0, "report results --partial");
     let lost = project.command("report results --plan plan.json").finish();
     assert_ne!(lost.says("its result is missing").code, Some(0));
 }

@@ -6,10 +6,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use ztest_runner::plan::PlanFile;
-
-use crate::support::firmware::Firmware;
-use crate::support::runner::{Outcome, Runner};
+use test_support::firmware::Firmware;
+use test_support::runner::{Outcome, Runner};
+use ztest_plan::PlanFile;
 
 pub const IMAGES: &str = "crc motor radio";
 pub const ALL_CASES: &str = "crc16.test_empty crc16.test_known crc32.test_empty drive.test_brake \
@@ -98,7 +97,11 @@ impl Project {
     #[track_caller]
     pub fn plan(&self, arguments: &str) -> PlanFile {
         self.exits(0, &format!("plan --out plan.json {arguments}"));
-        PlanFile::read(&self.path("plan.json")).unwrap()
+        self.planned()
+    }
+
+    pub fn planned(&self) -> PlanFile {
+        serde_json::from_slice(&std::fs::read(self.path("plan.json")).unwrap()).unwrap()
     }
 
     /// The cases that `plan` chooses among [`IMAGES`].
@@ -111,9 +114,9 @@ impl Project {
     pub fn cases_run(&self, dirs: &[&str]) -> String {
         let mut names = Vec::new();
         for dir in dirs {
-            let record: ztest_runner::record::Record =
+            let record: ztest_core::record::Record =
                 serde_json::from_str(&self.read(&format!("{dir}/record.json"))).unwrap();
-            let cases = record.images.iter().flat_map(|image| &image.cases);
+            let cases = record.tests.iter().flat_map(|image| &image.cases);
             names.extend(cases.map(|case| case.full_name()));
         }
         names.sort();
@@ -145,7 +148,7 @@ pub fn planned_cases(plan: &PlanFile) -> String {
             Some(cases) => {
                 names.extend(cases.iter().map(|(suite, case)| format!("{suite}.{case}")))
             }
-            None => names.push(plan.tests[part.test].name.clone()),
+            None => names.push(plan.tests[part.test].id.label().into_owned()),
         }
     }
     names.sort();
@@ -155,7 +158,11 @@ pub fn planned_cases(plan: &PlanFile) -> String {
 /// The names of each job's tests, sorted, with ` | ` between jobs.
 pub fn tests_by_job(plan: &PlanFile) -> String {
     let jobs = plan.jobs.iter().map(|job| {
-        let mut names = Vec::from_iter(job.parts.iter().map(|part| &*plan.tests[part.test].name));
+        let mut names = Vec::from_iter(
+            job.parts
+                .iter()
+                .map(|part| plan.tests[part.test].id.label()),
+        );
         names.sort();
         names.join(" ")
     });

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use ztest_runner::plan::candidate::{Kind, Wanted};
-use ztest_runner::plan::draft::{Capacity, Jobs, draft};
-use ztest_runner::plan::{PlanFile, ResultName, Tally};
-
-use crate::workloads::{Workload, longest_job};
+use test_support::workloads::{Workload, longest_job};
+use ztest_core::catalog::CaseSet;
+use ztest_plan::candidate::Kind;
+use ztest_plan::draft::{Capacity, Jobs, draft};
+use ztest_plan::{PlanFile, ResultName, Tally};
 
 const BENCHES: usize = 3;
 
@@ -63,12 +63,12 @@ fn workload(tests: &[Test], has_benches: bool) -> Workload {
             test.flash,
             &Vec::from_iter(test.cases.iter().map(|case| case.0)),
         );
-        let names = candidate.cases.clone().unwrap();
+        let names = candidate.known.clone().unwrap();
         let wanted = names.iter().zip(&test.cases).filter(|(_, case)| case.1);
         candidate.kind = test.kind;
         candidate.can_select = test.knowledge > 1;
-        candidate.cases.take_if(|_| test.knowledge == 0);
-        candidate.narrow(Wanted::of_cases(wanted.map(|(name, _)| name).collect()));
+        candidate.known.take_if(|_| test.knowledge == 0);
+        candidate.narrow(&wanted.map(|(name, _)| name).collect());
         if has_benches {
             candidate.boards = test
                 .boards
@@ -118,9 +118,9 @@ proptest! {
         let plan = draft(&candidates, &history, &capacity(mode, jobs, cores));
         let mut wanted = Vec::new();
         for (at, candidate) in candidates.iter().enumerate() {
-            match &candidate.cases {
-                Some(cases) => wanted.extend(cases.iter().filter(|(suite, case)| candidate.wanted.has(suite, case)).map(|case| (at, Some(case)))),
-                None => wanted.extend((candidate.wanted == Wanted::All).then_some((at, None))),
+            match &candidate.known {
+                Some(cases) => wanted.extend(cases.iter().filter(|(suite, case)| candidate.chosen.contains(suite, case)).map(|case| (at, Some(case)))),
+                None => wanted.extend((candidate.chosen == CaseSet::All).then_some((at, None))),
             }
         }
         let mut found = Vec::from_iter(placed(&plan).into_iter().map(|(_, test, case)| (test, case)));
@@ -153,21 +153,21 @@ proptest! {
         let plan = workload.plan(Jobs::Fewest { most: 12, target });
         if plan.jobs.len() > 1 {
             prop_assert!(longest_job(&workload.plan(Jobs::Exactly(plan.jobs.len() - 1))) > target.as_secs_f64());
-            prop_assert_eq!(plan.notes.is_empty(), longest_job(&plan) <= target.as_secs_f64());
+            prop_assert_eq!(plan.warnings.is_empty(), longest_job(&plan) <= target.as_secs_f64());
         }
     }
 
     #[test]
     fn a_tally_misses_exactly_the_job_that_was_lost(tests in tests(), jobs in 1..6usize, lost in 0..6usize, is_dotted: bool) {
         let plan = workload(&tests, false).plan(Jobs::Exactly(jobs));
-        let class = |(_, test, case): &Place| format!("board.{}.{}", plan.tests[*test].name, case.map_or("any", |case| case.0));
+        let class = |(_, test, case): &Place| format!("board.{}.{}", plan.tests[*test].id.name(), case.map_or("any", |case| case.0));
         let results = Vec::from_iter(placed(&plan).into_iter().filter(|place| place.0 != lost).map(|place| (class(&place), place)));
         let mut tally = Tally::new(&plan);
         for (class, (job, test, case)) in &results {
             let (suite, case) = case.unwrap_or(("any", "test_any"));
             let name = match is_dotted {
                 true => ResultName { suite: class, case, ..ResultName::default() },
-                false => ResultName { board: "board", test: &plan.tests[*test].name, suite, case },
+                false => ResultName { platform: "board", test: plan.tests[*test].id.name(), suite, case },
             };
             prop_assert_eq!(tally.add(&name), Some(*job));
         }

@@ -29,10 +29,10 @@ fn a_lost_shard_fails_unless_one_shard_reports_on_itself() {
         );
     };
     run(IMAGES, 1, "s");
-    project.exits(0, "report s").says("lack --shard 2/3, 3/3");
     project
-        .exits(1, "report s --strict")
+        .exits(0, "report s --partial")
         .says("lack --shard 2/3, 3/3");
+    project.exits(1, "report s").says("lack --shard 2/3, 3/3");
     run(IMAGES, 3, "s");
     project.exits(1, "report s").says("lack --shard 2/3");
     run("crc", 2, "other");

@@ -1,7 +1,8 @@
 //! Choosing among images with selectors.
 
+use test_support::runner::script;
+
 use crate::project::{ALL_CASES, IMAGES, Project, firmware, planned_cases};
-use crate::support::runner::script;
 
 const MOTOR: &str = "drive.test_brake drive.test_stall";
 
@@ -216,7 +217,7 @@ fn a_rerun_command_repeats_no_selection_and_no_plan() {
     let project = Project::empty();
     project.add(
         "failing",
-        crate::support::firmware::Firmware::example("failing"),
+        test_support::firmware::Firmware::example("failing"),
     );
     let id = project.plan("failing").id;
     for options in [
@@ -258,5 +259,9 @@ fn a_deleted_file_selects_everything_and_a_mistyped_name_nothing() {
         "doc/gone/index.rst",
     ] {
         project.exits(4, &format!("plan {IMAGES} --select '{name}'"));
+    }
+    for beside in ["--select motor", "--allow-no-tests"] {
+        let chosen = project.chosen(&format!("--select signing.pem {beside}"));
+        assert_eq!(chosen, ALL_CASES, "{beside}");
     }
 }

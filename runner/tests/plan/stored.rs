@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use ztest_runner::plan::PlanFile;
-
 use crate::project::{Project, planned_cases, tests_by_job};
 
 const STORED: &str = include_str!("stored/plan-1.json");
@@ -12,7 +10,7 @@ const STORED: &str = include_str!("stored/plan-1.json");
 fn a_plan_of_format_1_opens_whole() {
     let project = Project::empty();
     project.write("plan.json", STORED);
-    let plan = PlanFile::read(&project.path("plan.json")).unwrap();
+    let plan = project.planned();
     assert_eq!(tests_by_job(&plan), "crc | crc radio");
     assert_eq!(
         planned_cases(&plan),

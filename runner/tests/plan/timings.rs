@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use ztest_runner::plan::PlanFile;
+use ztest_plan::PlanFile;
 
 use crate::project::{IMAGES, Project, tests_by_job};
 

@@ -1,4 +1,4 @@
-//! Event streams and testlogs. `bazel-tests/tests/report.rs` has a real Bazel write them.
+//! Event streams and testlogs. `testing/bazel/tests/report.rs` has a real Bazel write them.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
-use ztest_runner::record::{FailureKind, Record};
+use test_support::results::{Invocation, LABEL, failed, passed, record, write, write_out, xml_of};
+use ztest_core::record::{FailureKind, Record};
 
-use crate::fixtures::{Invocation, LABEL, failed, passed, record, write, write_out, xml_of};
 use crate::reported::{Page, exits, report};
 
 fn sample() -> PathBuf {
@@ -221,7 +221,7 @@ fn the_record_is_preferred_loose_or_zipped() {
 fn files_that_a_later_command_wrote_are_not_shown() {
     let (dir, stem) = one_result("PASSED", 0, &good());
     let mut later = good();
-    later.images[0].started = Some("2027-01-02T10:00:00.000Z".to_owned());
+    later.tests[0].started = Some("2027-01-02T10:00:00.000Z".to_owned());
     write_out(&stem.with_extension("outputs"), &later, "");
     exits(1, report(dir.path(), "@")).says("a later Bazel command has overwritten it");
 }

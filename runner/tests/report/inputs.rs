@@ -4,9 +4,9 @@ use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 
 use tempfile::tempdir;
-use ztest_runner::record::{CaseResult, Failure, FailureKind, ImageResult, Status};
+use test_support::results::{failed, passed, record, write, write_out, xml_of};
+use ztest_core::record::{CaseResult, Failure, FailureKind, Status};
 
-use crate::fixtures::{failed, passed, record, write, write_out, xml_of};
 use crate::reported::{Page, exits, report};
 
 #[test]
@@ -50,9 +50,7 @@ fn the_exit_code_is_the_most_urgent_of_the_results() {
         (FailureKind::Usage, 2),
     ] {
         let mut record = record("spi", vec![passed("test_a")]);
-        record
-            .images
-            .push(ImageResult::of_runner(Failure::new(kind, "why")));
+        record.errors.push(Failure::new(kind, "why"));
         write_out(&dir.path().join(kind.name()), &record, "");
         exits(code, report(dir.path(), "@"));
     }
@@ -126,33 +124,18 @@ fn strict_allows_only_passes_and_skips() {
 #[test]
 fn a_twister_out_is_read_once_and_keeps_a_scenarios_own_failure() {
     let dir = tempdir().unwrap();
-    let of_scenario = |name: &str, inner: &str| {
-        format!("<testcase classname='frdm:t/{name}' name='t/{name}'>{inner}</testcase>")
-    };
-    let of_cases = |name: &str, case: &str, inner: &str| {
-        format!(
-            "<testsuite name='t/{name}'><properties><property name='version' value='4'/>\
-             <property name='platform' value='frdm'/></properties>\
-             <testcase classname='x' name='{case}'>{inner}</testcase></testsuite>"
-        )
-    };
-    let scenarios = of_scenario("drv.spi", "<failure message='RunID mismatch'/>")
-        + &of_scenario("sample.hello", "");
-    let cases = of_cases("drv.spi", "drv.spi.rx", "")
-        + &of_cases("sample.hello", "sample.hello", "<skipped type='build'/>");
-    for (name, content) in [
-        ("twister.json", "{}".to_owned()),
-        (
-            "twister.xml",
-            format!("<testsuite name='frdm'>{scenarios}</testsuite>"),
-        ),
-        (
-            "twister_suite_report.xml",
-            format!("<testsuites>{cases}</testsuites>"),
-        ),
-        ("twister_report.xml", "not read".to_owned()),
+    let json = r#"{"testsuites": [
+        {"name": "t/drv.spi", "platform": "frdm", "status": "failed", "reason": "RunID mismatch",
+         "testcases": [{"identifier": "drv.spi.rx", "status": "passed"}]},
+        {"name": "t/sample.hello", "platform": "frdm", "status": "not run", "runnable": false,
+         "testcases": [{"identifier": "sample.hello", "status": "not run"}]}]}"#;
+    write(&dir.path().join("twister.json"), json);
+    for xml in [
+        "twister.xml",
+        "twister_suite_report.xml",
+        "twister_report.xml",
     ] {
-        write(&dir.path().join(name), content);
+        write(&dir.path().join(xml), "not read");
     }
     report(dir.path(), "@")
         .is(1, "rx=pass, (run)=assertion, sample.hello=skip")

@@ -1,21 +1,23 @@
 use std::fs;
 use std::path::Path;
 
-use ztest_runner::record::{Failure, ImageResult, Record, Status};
-use ztest_runner::report::{junit, read};
+use ztest_core::error::Error;
+use ztest_core::id::TestId;
+use ztest_core::record::{Record, Status, TestResult};
+use ztest_report::{junit, read};
 
-fn read_text(xml: impl AsRef<[u8]>) -> Result<Vec<ImageResult>, Failure> {
+fn read_text(xml: impl AsRef<[u8]>) -> Result<Vec<TestResult>, Error> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, xml).unwrap();
-    read::junit::read(file.path())
+    read::junit::read(file.path()).map(|record| record.tests)
 }
 
-fn sample(name: &str) -> Vec<ImageResult> {
+fn sample(name: &str) -> Vec<TestResult> {
     let samples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/report/samples");
-    read::junit::read(&samples.join(name)).unwrap()
+    read::junit::read(&samples.join(name)).unwrap().tests
 }
 
-fn statuses(image: &ImageResult) -> Vec<String> {
+fn statuses(image: &TestResult) -> Vec<String> {
     let word = |status: &Status| match status {
         Status::Passed => "passed",
         Status::Skipped { .. } => "skipped",
@@ -32,7 +34,7 @@ fn our_own_xml_gives_back_the_record() {
     let record: Record = serde_json::from_str(include_str!("../cli/record-v1.json")).unwrap();
     let mut xml = Vec::new();
     junit::write(&record, &mut xml).unwrap();
-    let essentials = |image: &ImageResult| {
+    let essentials = |image: &TestResult| {
         let cases = image.cases.iter();
         let cases = cases.map(|case| {
             (
@@ -40,12 +42,11 @@ fn our_own_xml_gives_back_the_record() {
                 format!("{:.3}", case.duration.as_secs_f64()),
             )
         });
-        let names = [&image.board, &image.scenario].map(String::clone);
-        (names, statuses(image), Vec::from_iter(cases))
+        (image.id.clone(), statuses(image), Vec::from_iter(cases))
     };
     assert_eq!(
         Vec::from_iter(read_text(xml).unwrap().iter().map(essentials)),
-        Vec::from_iter(record.images.iter().map(essentials))
+        Vec::from_iter(record.tests.iter().map(essentials))
     );
 }
 
@@ -94,7 +95,7 @@ fn twisters_cases_have_their_platform_and_scenario() {
             "<testsuite name='{name}'><properties>{version}{more}</properties>{cases}</testsuite>"
         );
         let image = &read_text(xml).unwrap()[0];
-        assert_eq!([&image.board, &image.scenario], ["frdm", "drv.spi"]);
+        assert_eq!(image.id, TestId::new("frdm", "drv.spi"));
         assert_eq!(statuses(image), ["dma.rx=passed", "poll=not run"]);
         assert_eq!(image.duration.as_millis(), 250);
     }
@@ -111,7 +112,7 @@ fn twisters_running_totals_become_each_scenarios_time() {
     let images = images.unwrap();
     let times = images
         .iter()
-        .map(|at| (&*at.scenario, at.duration.as_secs()));
+        .map(|at| (at.id.name(), at.duration.as_secs()));
     assert_eq!(Vec::from_iter(times), [("a.b", 2), ("a.c", 0), ("a.d", 3)]);
 }
 

@@ -1,10 +1,6 @@
-//! `report`, `run --html`, and the readers under them. `browser-tests/` tests the page's script.
-
-#[path = "../support/mod.rs"]
-mod support;
+//! `report`, `run --html`, and the readers under them. `testing/browser/` tests the page's script.
 
 mod bazel;
-mod fixtures;
 mod inputs;
 mod junit_reader;
 mod outputs;

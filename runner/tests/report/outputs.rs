@@ -3,9 +3,9 @@
 use std::fs;
 
 use tempfile::tempdir;
-use ztest_runner::record::FailureKind;
+use test_support::results::{failed, passed, record, write, write_out, xml_of};
+use ztest_core::record::FailureKind;
 
-use crate::fixtures::{failed, passed, record, write, write_out, xml_of};
 use crate::reported::{Page, exits, report, runner};
 
 #[test]

@@ -3,12 +3,12 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use tempfile::tempdir;
-use ztest_runner::record::FailureKind;
+use test_support::firmware::Firmware;
+use test_support::results::{Invocation, LABEL, failed, passed, record, write, write_out};
+use test_support::runner::script;
+use ztest_core::record::FailureKind;
 
-use crate::fixtures::{Invocation, LABEL, failed, passed, record, write, write_out};
 use crate::reported::{Page, exits, report, runner};
-use crate::support::firmware::Firmware;
-use crate::support::runner::script;
 
 /// Text that hardly compresses.
 fn noise(seed: impl Hash, lines: usize) -> String {
@@ -94,7 +94,7 @@ fn a_long_log_loses_its_middle_visibly_and_equal_logs_are_stored_once() {
 fn a_record_cannot_pull_in_a_file_from_elsewhere() {
     let (dir, mut record) = (tempdir().unwrap(), record("spi", vec![passed("test_a")]));
     write(&dir.path().join("secret"), "hunter2");
-    record.images[0].console = Some("../secret".to_owned());
+    record.tests[0].console = Some("../secret".to_owned());
     write_out(&dir.path().join("out"), &record, "");
     let page = Page::of(&exits(0, report(dir.path(), "@/out --copy-files")));
     assert!(!page.everything().contains("hunter2"));

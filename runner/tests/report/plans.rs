@@ -4,10 +4,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use tempfile::tempdir;
-use ztest_runner::plan::file::{PLAN_VERSION, Part, PlanFile, PlannedJob, PlannedTest};
-use ztest_runner::record::{CaseResult, Failure, FailureKind};
+use test_support::results::{Invocation, LABEL, passed, record, write, write_out};
+use ztest_core::id::TestId;
+use ztest_core::record::{CaseResult, Failure, FailureKind};
+use ztest_plan::file::{PLAN_VERSION, Part, PlanFile, PlannedJob, PlannedTest};
 
-use crate::fixtures::{Invocation, LABEL, passed, record, write, write_out};
 use crate::reported::{Page, exits, report};
 
 /// One test, whose cases are in the given jobs.
@@ -24,8 +25,7 @@ fn write_plan(dir: &Path, [board, name]: [&str; 2], jobs: &[Option<&str>]) {
         format_version: PLAN_VERSION,
         id: "build-7".to_owned(),
         tests: vec![PlannedTest {
-            board: board.to_owned(),
-            name: name.to_owned(),
+            id: TestId::new(board, name),
             is_chosen: !jobs.is_empty(),
             ..PlannedTest::default()
         }],
@@ -44,7 +44,7 @@ fn a_lost_job_fails_the_report_until_its_results_are_there() {
         &[Some("test_a"), Some("test_b")],
     );
     let mut first = record("spi", vec![passed("test_a")]);
-    first.images[0].duration = Duration::from_secs(7);
+    first.tests[0].duration = Duration::from_secs(7);
     write_out(&dir.path().join("1"), &first, "");
     let outcome = report(dir.path(), "@ --plan @/plan.json");
     outcome

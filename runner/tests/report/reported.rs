@@ -5,8 +5,7 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
-
-use crate::support::runner::{Outcome, Runner};
+use test_support::runner::{Outcome, Runner};
 
 pub fn runner(subcommand: &str) -> Runner {
     Runner::of(env!("CARGO_BIN_EXE_ztest-runner"), subcommand)

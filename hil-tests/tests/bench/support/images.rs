@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use super::firmware::Firmware;
+use test_support::firmware::Firmware;
+
 use super::tools::run;
 
 pub const BANNER: &str = "*** Booting";

@@ -1,10 +1,4 @@
 pub mod console;
-#[allow(
-    dead_code,
-    reason = "shared with the runner's tests, which use the rest"
-)]
-#[path = "../../../../runner/tests/support/firmware.rs"]
-mod firmware;
 pub mod images;
 pub mod probe;
 pub mod tools;

@@ -6,10 +6,10 @@ mod stage;
 use std::process::Command;
 use std::thread;
 
+use hil_tests::lab::{Outcome, eventually};
 use nix::sys::signal::Signal::{self, SIGINT, SIGKILL, SIGTERM};
 
 use self::stage::{Held, Phase, Stage, Target};
-use crate::lab::{Outcome, eventually};
 
 #[derive(Clone, Copy, Debug)]
 enum Fault {

@@ -7,13 +7,12 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use hil_tests::lab::firmware::Firmware;
+use hil_tests::lab::{Lab, Outcome, Runner, Running, eventually};
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::sys::signal::{SigHandler, Signal, signal};
 use nix::sys::stat::Mode;
 use nix::unistd::mkfifo;
-
-use crate::lab::firmware::Firmware;
-use crate::lab::{Lab, Outcome, Runner, Running, eventually};
 
 const STUBBORN: &str = "trap '' TERM INT HUP; sleep 600 &";
 const QEMU_WRAPPER: &str = "qemu-system-wrapped";

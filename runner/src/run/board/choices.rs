@@ -1,11 +1,12 @@
 //! The boards that could take an image, each with its way of flashing and its console.
 
-use crate::bench::Bench;
-use crate::bench::board::Board;
-use crate::bench::flasher::{Plan, Task};
-use crate::debug::Selector;
-use crate::image::{Domain, Image};
-use crate::record::{Failure, FailureKind};
+use ztest_core::error::{Error, ErrorKind};
+use ztest_device::bench::Bench;
+use ztest_device::bench::board::Board;
+use ztest_device::bench::flasher::{Plan, Task};
+use ztest_device::debug::Selector;
+use ztest_zephyr::image::{Domain, Image};
+
 use crate::run::Context;
 
 /// A board that could take the image, and how.
@@ -22,7 +23,7 @@ pub async fn choices(
     selector: Option<&Selector>,
     boards: Vec<Board>,
     context: &Context,
-) -> Result<Vec<Choice>, Failure> {
+) -> Result<Vec<Choice>, Error> {
     let (mut choices, mut faults) = (Vec::new(), Vec::new());
     for board in boards {
         let rtt_block = rtt_block(image, &board)?;
@@ -41,7 +42,7 @@ pub async fn choices(
                 rtt_block,
             }),
             Err(failure)
-                if failure.kind == FailureKind::Bench
+                if failure.kind == ErrorKind::Bench
                     || selector.is_some() && !task.can_choose_cases() =>
             {
                 faults.push((board.id, failure));
@@ -54,7 +55,7 @@ pub async fn choices(
             return Err(failure);
         }
         context
-            .terminal
+            .events
             .note(&format!("board `{id}` is left out: {}", failure.message));
     }
     Ok(choices)
@@ -84,11 +85,11 @@ pub async fn can_choose_cases(image: &Image, bench: &Bench, is_split_run: bool) 
 }
 
 /// Where RTT's control block is, if RTT is this image's console on this board.
-fn rtt_block(image: &Image, board: &Board) -> Result<Option<u64>, Failure> {
+fn rtt_block(image: &Image, board: &Board) -> Result<Option<u64>, Error> {
     let is_only_console = image.config.has("RTT_CONSOLE") && !image.config.has("UART_CONSOLE");
     let missing = || {
-        Failure::usage(
-            "the console is RTT, but no ELF file says where _SEGGER_RTT is\nhint: build with CONFIG_USE_SEGGER_RTT=y and CONFIG_RTT_CONSOLE=y, and keep zephyr.elf",
+        Error::usage("the console is RTT, but no ELF file says where _SEGGER_RTT is").with_hint(
+            "build with CONFIG_USE_SEGGER_RTT=y and CONFIG_RTT_CONSOLE=y, and keep zephyr.elf",
         )
     };
     (board.rtt || board.port.is_none() || is_only_console)

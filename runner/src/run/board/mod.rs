@@ -1,30 +1,32 @@
-//! Runs one job on a board and, after a bench fault, again on another.
+//! Runs one test on a board and, after a bench fault, again on another.
 
+mod attempt;
 mod choices;
-mod job;
 mod start;
 
 use std::time::Duration;
 
 use tokio::time::Instant;
+use ztest_core::error::Error;
+use ztest_core::record::{Attempt, BenchFault, BenchUse, CaseResult, Failure, FailureKind, Status};
+use ztest_device::bench::Bench;
+use ztest_device::bench::board::Board;
+use ztest_device::debug::Selector;
+use ztest_zephyr::image::{Domain, Image};
 
+use self::attempt::{BoardRun, Outcome, failures};
 pub use self::choices::can_choose_cases;
 use self::choices::choices;
-use self::job::{Job, Outcome, failures};
 use super::Context;
 use super::tap::Tap;
-use crate::bench::Bench;
-use crate::bench::board::Board;
-use crate::debug::Selector;
-use crate::image::{Domain, Image};
-use crate::plan;
-use crate::record::{BenchFault, BenchUse, CaseResult, Failure, FailureKind, ImageResult, Status};
+use crate::run::Test;
 
-const MAX_ATTEMPTS: usize = 3;
-/// A wait for a board counts once it has taken one part in this many of Bazel's time.
+/// After bench faults, a test gets this many turns on a board in all.
+const MAX_TURNS: usize = 3;
+/// A timeout is blamed on the bench if the wait for a board took over 1/N of the time.
 const NOTABLE_WAIT: u32 = 10;
 
-pub async fn suitable_boards(image: &Image, bench: &Bench) -> Result<Vec<Board>, Failure> {
+pub async fn suitable_boards(image: &Image, bench: &Bench) -> Result<Vec<Board>, Error> {
     bench
         .suitable(
             image.board(),
@@ -35,45 +37,46 @@ pub async fn suitable_boards(image: &Image, bench: &Bench) -> Result<Vec<Board>,
 }
 
 pub async fn run(
-    planned: &plan::Job,
+    test: &Test,
     boards: Vec<Board>,
-    result: &mut ImageResult,
+    attempt: &mut Attempt,
     tap: &mut Tap<'_>,
     context: &Context,
-) -> Result<Vec<CaseResult>, Failure> {
-    let image = &planned.image;
+) -> Outcome {
+    let image = &test.image;
     let domains = Domain::all_of(image)?;
-    let selector = planned
+    let selector = test
         .cases()
         .map_or(Ok(None), |cases| Selector::new(image, cases))?;
     let mut choices = choices(image, &domains, selector.as_ref(), boards, context).await?;
-    let job = Job::new(planned, &domains, context)?;
-    let bench_use = result.bench.insert(BenchUse::default());
+    let board_run = BoardRun::new(test, &domains, context)?;
+    let bench_use = attempt.bench.insert(BenchUse::default());
     let began = Instant::now();
     let mut last = None;
     let mut recovered = None;
-    for attempt in 1..=MAX_ATTEMPTS {
-        tap.progress.running(Some("waiting for a board"));
+    for turn in 1..=MAX_TURNS {
+        tap.progress.activity("waiting for a board");
         let waiting_since = Instant::now();
-        let lease = job.unless_stopped(job.acquire(&choices)).await;
+        let lease = board_run.unless_stopped(board_run.acquire(&choices)).await;
         bench_use.lock_wait += waiting_since.elapsed();
         let lease = match (lease, last.take()) {
             (Ok(Some(lease)), _) => lease,
             // The fault that led to this wait is the better explanation.
             (_, Some(last)) => return last,
-            (lease, None) => return lease.map(|_| Vec::new()),
+            (lease, None) => return Ok(lease.map(|_| Vec::new())?),
         };
         let choice = &choices[lease.index];
-        result.board_id = Some(choice.board.id.clone());
-        let was_recovered = recovered == result.board_id;
-        let (outcome, is_recovered) = job
+        attempt.board_ids = vec![choice.board.id.clone()];
+        let was_recovered = recovered.as_ref() == Some(&choice.board.id);
+        let (outcome, is_recovered) = board_run
             .attempt(choice, &lease.lock, was_recovered, bench_use, tap)
             .await;
         drop(lease.lock);
-        result.used_breakpoints |= job.used_breakpoints.get();
+        tracing::debug!("{}: unlocked board `{}`", test.id, choice.board.id);
+        attempt.used_breakpoints |= board_run.used_breakpoints.get();
 
         let Some(fault) = bench_fault(&outcome).filter(|_| context.stop.reason().is_none()) else {
-            let is_squeezed = context.time_left(1).is_zero()
+            let is_squeezed = context.time_left().is_zero()
                 && bench_use.lock_wait * NOTABLE_WAIT > began.elapsed();
             return outcome.map(|cases| {
                 if is_squeezed {
@@ -94,12 +97,13 @@ pub async fn run(
         } else {
             choices.retain(|choice| choice.board.id != id);
         }
-        if choices.is_empty() || attempt == MAX_ATTEMPTS {
+        if choices.is_empty() || turn == MAX_TURNS {
             return outcome;
         }
-        context.terminal.note(&format!(
+        context.events.note(&format!(
             "board `{id}` failed, so {} is tried again: {}",
-            image.scenario, fault.message
+            test.id.label(),
+            fault.message
         ));
         tap.copy(format!("\n[ztest-runner: board {id} failed; trying again]\n").as_bytes());
         bench_use.faults.push(BenchFault {
@@ -108,7 +112,7 @@ pub async fn run(
         });
         last = Some(outcome);
     }
-    unreachable!("the last attempt returns")
+    unreachable!("the last turn returns")
 }
 
 /// Bazel's time ran out, and the firmware did not get all of it.

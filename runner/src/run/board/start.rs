@@ -3,19 +3,20 @@
 use std::time::Duration;
 
 use tokio::time::timeout;
+use ztest_core::error::Error;
+use ztest_core::judge::Verdict;
+use ztest_core::record::{BenchUse, CaseResult};
+use ztest_device::bench::flasher::Task;
+use ztest_device::bench::flasher::tool::Tool;
+use ztest_device::bench::locks::Lock;
+use ztest_device::debug::{Selector, Stack, explain};
+use ztest_device::target::board::{Booted, Booting, EarlyOutput};
 
+use super::attempt::BoardRun;
 use super::choices::Choice;
-use super::job::Job;
-use crate::bench::flasher::Task;
-use crate::bench::flasher::tool::Tool;
-use crate::bench::locks::Lock;
-use crate::debug::{Selector, Stack, explain};
-use crate::judge::Verdict;
-use crate::record::{BenchUse, CaseResult, Failure};
 use crate::run::starts::Start;
 use crate::run::tap::Tap;
 use crate::run::watch::watch;
-use crate::target::board::{Booted, Booting, EarlyOutput};
 
 const DEFAULT_FLASH_TIMEOUT: Duration = Duration::from_secs(60);
 const STACK_TIMEOUT: Duration = Duration::from_secs(3);
@@ -24,7 +25,7 @@ const NOT_STARTED: Verdict = Verdict {
     cut_short: true,
 };
 
-impl Job<'_> {
+impl BoardRun<'_> {
     /// The first start flashes the board. A later one resets it for the cases that are left.
     pub async fn start(
         &self,
@@ -34,11 +35,11 @@ impl Job<'_> {
         follows_script: bool,
         bench_use: &mut BenchUse,
         tap: &mut Tap<'_>,
-    ) -> Result<Verdict, Failure> {
+    ) -> Result<Verdict, Error> {
         let (image, context, board) = (self.image, self.context, &choice.board);
         let (selector, expectations) = (
             Selector::new(image, &start.cases)?,
-            start.expectations(self.planned, context)?,
+            start.expectations(self.test, context)?,
         );
         let task = Task {
             image,
@@ -48,20 +49,19 @@ impl Job<'_> {
             rtt_block: choice.rtt_block,
             selector: selector.as_ref(),
         };
-        tap.progress
-            .running(Some(&format!("flashing {}", board.id)));
+        tap.progress.activity(&format!("flashing {}", board.id));
         bench_use.flasher.clone_from(&choice.plan.flasher);
         let restart = (!start.is_first)
             .then(|| task.restart(&choice.plan))
             .transpose();
-        let say = |text: &str| context.terminal.note(text);
-        let show_wait = |text: &str| tap.progress.running(Some(text));
+        let say = |text: &str| context.events.note(text);
+        let show_wait = |text: &str| tap.progress.activity(text);
         let boot = async {
             let booting = Booting {
                 board,
                 plan: restart
                     .as_ref()
-                    .map_err(Failure::clone)?
+                    .map_err(Error::clone)?
                     .as_ref()
                     .unwrap_or(&choice.plan),
                 lock,
@@ -71,7 +71,7 @@ impl Job<'_> {
                     .flashing
                     .timeout
                     .unwrap_or(DEFAULT_FLASH_TIMEOUT)
-                    .min(context.time_left(1)),
+                    .min(context.time_left()),
                 boot_limit: context.bench.settings.boot_timeout,
                 say: &say,
             };
@@ -90,7 +90,8 @@ impl Job<'_> {
             Err(failure) if !start.is_first && !choice.plan.is_by_probe_rs() => {
                 say(&format!(
                     "the remaining cases of {} need probe-rs to start them: {}",
-                    image.scenario, failure.message
+                    self.test.id.label(),
+                    failure.message
                 ));
                 return Ok(NOT_STARTED);
             }

@@ -1,0 +1,26 @@
+//! What the engine tells the outside while tests run. Subscribers show it, and decide nothing.
+
+use crate::id::TestId;
+use crate::record::TestResult;
+
+#[derive(Debug)]
+pub enum Event<'a> {
+    RunStarted {
+        tests: usize,
+    },
+    /// The test has left the queue.
+    TestStarted(&'a TestId),
+    /// What the test is doing now, such as `flashing board-1`, or the name of its running case.
+    Activity(&'a TestId, &'a str),
+    /// Raw bytes of the test's console. They are sent only to a subscriber that wants them.
+    Console(&'a TestId, &'a [u8]),
+    /// Something that the user should know and that fails nothing.
+    Note(Option<&'a TestId>, &'a str),
+    TestFinished(&'a TestResult),
+}
+
+pub trait Subscriber {
+    fn handle(&self, event: Event);
+
+    fn wants_consoles(&self) -> bool;
+}

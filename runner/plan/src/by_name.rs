@@ -1,0 +1,105 @@
+//! Which tests and cases selectors ask for by name.
+
+use std::collections::{HashMap, HashSet};
+
+use ztest_core::catalog::{CaseSet, Catalog};
+use ztest_core::wildcard::Wildcard;
+
+use super::Selection;
+use super::patterns::{Patterns, without_values};
+use super::selectors::{Matches, Selectors};
+
+/// `ztest-runner list` puts the platform and the scenario before a case, with tabs.
+fn place_and_name(selector: &str) -> (Option<&str>, &str) {
+    let (place, name) = selector.rsplit_once('\t').unzip();
+    (place, name.unwrap_or(selector))
+}
+
+/// Selectors, arranged so that thousands of them cost no more than one.
+#[derive(Default)]
+struct Index<'a> {
+    patterns: Patterns,
+    by_pattern: HashMap<usize, Vec<&'a str>>,
+    by_text: HashMap<String, Vec<&'a str>>,
+    starred: Vec<(Wildcard, &'a str)>,
+}
+
+impl<'a> Index<'a> {
+    fn add(&mut self, selector: &'a str, is_path: bool) {
+        let name = without_values(place_and_name(selector).1);
+        if let Some(at) = self.patterns.add(&name) {
+            self.by_pattern.entry(at).or_default().push(selector);
+        }
+        if name.contains('*') {
+            self.starred.push((Wildcard::new(&name), selector));
+        }
+        // twister may write the test's path before the scenario.
+        if let Some((_, scenario)) = name.rsplit_once('/')
+            && !is_path
+        {
+            let selectors = self.by_text.entry(scenario.to_owned()).or_default();
+            selectors.push(selector);
+        }
+        self.by_text.entry(name).or_default().push(selector);
+    }
+
+    fn spelled(&self, text: &str) -> impl Iterator<Item = &'a str> + use<'a, '_> {
+        self.by_text.get(text).into_iter().flatten().copied()
+    }
+}
+
+pub fn match_names<'a>(
+    selectors: &'a Selectors,
+    selection: &Selection,
+    is_path: impl Fn(&str) -> bool,
+) -> Matches<'a> {
+    let mut index = Index::default();
+    for selector in selectors.iter() {
+        index.add(selector, selector.contains('/') && is_path(selector));
+    }
+    let (mut matches, mut names_cases) = (Matches::default(), false);
+    for candidate in &selection.candidates {
+        let id = &candidate.id;
+        let own_place = format!("{}\t{}", id.platform(), id.label());
+        let is_for_it = |selector: &&str| {
+            let place = place_and_name(selector).0;
+            place.is_none_or(|place| place == own_place.trim_start())
+        };
+        let starred = index.starred.iter();
+        let starred = starred.filter(|(wildcard, _)| wildcard.matches(id.name()));
+        let for_whole_test: HashSet<_> = index
+            .spelled(&id.label())
+            .chain(index.spelled(id.name()))
+            .chain(starred.map(|(_, selector)| *selector))
+            .filter(is_for_it)
+            .collect();
+        let mut cases = Catalog::default();
+        for name in candidate.names() {
+            let patterns = index.patterns.matching(&name);
+            let by_pattern = patterns
+                .iter()
+                .flat_map(|at| &index.by_pattern[at])
+                .copied();
+            let by_case_alone = index.spelled(name.case).filter(|text| !text.contains('/'));
+            for selector in by_pattern.chain(by_case_alone).filter(is_for_it) {
+                names_cases |= !for_whole_test.contains(selector);
+                matches.matched.insert(selector);
+                cases.add_suite(name.suite).insert(name.case.to_owned());
+            }
+        }
+        let cases = if for_whole_test.is_empty() {
+            CaseSet::Only(cases.into())
+        } else {
+            CaseSet::All
+        };
+        matches.cases.insert(id.clone(), cases);
+        matches.matched.extend(for_whole_test);
+    }
+    // An image that does not list its cases may hold any that was named.
+    for candidate in &selection.candidates {
+        if names_cases && candidate.has_image() && candidate.names().is_empty() {
+            matches.cases.insert(candidate.id.clone(), CaseSet::All);
+        }
+    }
+    matches
+}

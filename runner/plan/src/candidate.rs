@@ -1,0 +1,109 @@
+//! A test that could be run, whether an image or a Bazel target, and which of its cases are chosen.
+
+use std::sync::Arc;
+
+use ztest_core::catalog::{CaseSet, Catalog};
+use ztest_core::error::Error;
+use ztest_core::id::TestId;
+
+use super::patterns::CaseName;
+
+#[derive(Clone, Debug, Default)]
+pub struct Candidate {
+    pub id: TestId,
+    pub kind: Kind,
+    pub build: Build,
+    /// None for a scenario without an image, and where nothing has asked for it.
+    pub fingerprint: Option<String>,
+    /// None where its cases are not known before it runs.
+    pub known: Option<Arc<Catalog>>,
+    /// The image is not ztest, so it is one case, named after it.
+    pub is_one_case: bool,
+    /// Whether single cases can be run.
+    pub can_select: bool,
+    /// What the selection has left of it so far.
+    pub chosen: CaseSet,
+    /// Why it cannot run what was asked of it.
+    pub refusal: Option<Error>,
+    /// In a plan for benches: for each bench, the boards that could run it.
+    pub boards: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Kind {
+    #[default]
+    Program,
+    Emulated,
+    OnBoard,
+    BazelTarget,
+    /// It is only reported, as a failed build is.
+    NotStarted,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Build {
+    #[default]
+    Image,
+    /// A script, whose bytes say nothing about the program that it starts.
+    Script,
+    /// The scenario asks for a build and no run.
+    BuildOnly,
+    /// twister left it out, for example because it overflows the flash.
+    Skipped,
+    Failed,
+}
+
+impl Candidate {
+    pub fn of_label(label: &str) -> Self {
+        Self {
+            id: TestId::new("", label),
+            kind: Kind::BazelTarget,
+            ..Self::default()
+        }
+    }
+
+    pub fn is_chosen(&self) -> bool {
+        !self.chosen.is_empty()
+    }
+
+    pub fn has_image(&self) -> bool {
+        !matches!(self.build, Build::Skipped | Build::Failed)
+    }
+
+    pub fn case_count(&self) -> usize {
+        self.known.as_ref().map_or(0, |cases| cases.len())
+    }
+
+    /// The names by which filters and selectors can ask for its cases.
+    pub fn names(&self) -> Vec<CaseName<'_>> {
+        let scenario = self.id.name();
+        let name = |(suite, case)| CaseName {
+            scenario,
+            suite,
+            case,
+        };
+        match &self.known {
+            Some(cases) => cases.iter().map(name).collect(),
+            None if self.is_one_case => vec![name(("", scenario))],
+            None => Vec::new(),
+        }
+    }
+
+    /// Keeps the chosen cases that are also in `cases`. If the image can only run whole, one case
+    /// stands for all.
+    pub fn narrow(&mut self, cases: &CaseSet) {
+        match (cases, &self.known) {
+            _ if cases.is_empty() => self.chosen = CaseSet::none(),
+            (CaseSet::Only(_), Some(known)) if self.can_select => {
+                let is_kept = |&(suite, case): &(&str, &str)| {
+                    self.chosen.contains(suite, case) && cases.contains(suite, case)
+                };
+                let kept: Catalog = known.iter().filter(is_kept).collect();
+                if kept.len() < known.len() {
+                    self.chosen = CaseSet::Only(Arc::new(kept));
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! How long each candidate takes: from its history, else from that of its neighbours.
+
+use std::collections::HashMap;
+
+use ztest_core::record::{Status, TestResult};
+
+use super::candidate::{Candidate, Kind};
+use super::history::History;
+use super::names::{ResultName, TestIndex};
+
+/// Whole numbers, so that no order of adding changes a sum.
+pub type Micros = u64;
+
+const MILLISECOND: Micros = 1000;
+const SECOND: Micros = 1000 * MILLISECOND;
+/// Keeps every sum far from overflowing.
+const MAX_SAMPLE: Micros = 7 * 24 * 3600 * SECOND;
+const GUESS_FOR_A_CASE: Micros = 100 * MILLISECOND;
+const GUESS_FOR_A_TEST: Micros = 5 * SECOND;
+
+#[derive(Clone, Debug, Default)]
+pub struct Estimate {
+    /// Flashing and booting, which each job that runs a part of it pays.
+    pub start: Micros,
+    /// In the order of its catalog. One for all, if they are not known.
+    pub cases: Vec<Micros>,
+    pub has_history: bool,
+}
+
+fn guess_for_a_start(kind: Kind) -> Micros {
+    match kind {
+        Kind::NotStarted => 0,
+        Kind::Program => 10 * MILLISECOND,
+        Kind::Emulated | Kind::BazelTarget => 100 * MILLISECOND,
+        Kind::OnBoard => 10 * SECOND,
+    }
+}
+
+/// Wall time outranks the target's time, which a simulator makes up; and a pass outranks a failure.
+type Rank = (bool, bool);
+
+#[derive(Default)]
+struct Samples(Vec<(Rank, Micros)>);
+
+impl Samples {
+    /// Of those with the highest rank.
+    fn median(&mut self) -> Option<Micros> {
+        self.0.sort_unstable();
+        let best = self.0.chunk_by(|a, b| a.0 == b.0).next_back()?;
+        Some(best[best.len() / 2].1)
+    }
+}
+
+#[derive(Default)]
+struct Observed {
+    starts: Samples,
+    /// By suite and name, without the `test_` that twister drops.
+    cases: HashMap<(String, String), Samples>,
+}
+
+fn short(case: &str) -> &str {
+    case.strip_prefix("test_").unwrap_or(case)
+}
+
+fn micros(duration: std::time::Duration) -> Micros {
+    duration.as_micros().min(MAX_SAMPLE.into()) as Micros
+}
+
+/// Shares an image's wall time out between its start, which is returned, and its cases.
+fn fit_to_wall_time(result: &TestResult, kind: Kind, cases: &mut [Micros]) -> Option<Micros> {
+    let (waiting, flashing) = (result.bench.as_ref()).map_or((0, 0), |bench| {
+        (micros(bench.lock_wait), micros(bench.flash))
+    });
+    let wall = micros(result.duration).saturating_sub(waiting);
+    let (sum, count) = (cases.iter().sum::<Micros>(), cases.len() as Micros);
+    let least = match flashing {
+        0 if kind == Kind::OnBoard => 0,
+        0 => guess_for_a_start(kind).min(wall / 2),
+        flashing => flashing.min(wall),
+    };
+    // A simulator's clock may stand still while a case computes.
+    let start = match kind {
+        Kind::OnBoard => wall.saturating_sub(sum).max(least),
+        _ => least,
+    };
+    let body = wall - start;
+    for case in cases {
+        *case = match body.checked_sub(sum) {
+            Some(unexplained) => *case + unexplained / count,
+            None => (u128::from(*case) * u128::from(body) / u128::from(sum)) as Micros,
+        };
+    }
+    let was_spared = result
+        .bench
+        .as_ref()
+        .is_some_and(|bench| bench.flash_skipped);
+    (!was_spared).then_some(start)
+}
+
+fn observe(candidates: &[Candidate], history: &History) -> Vec<Observed> {
+    let index = TestIndex::new(candidates.iter().map(|test| &test.id));
+    let mut observed = Vec::from_iter(candidates.iter().map(|_| Observed::default()));
+    let timed = history.timed.iter().map(|result| (true, result));
+    let results = timed.chain(history.summed.iter().map(|result| (false, result)));
+    for (is_wall, result) in results.filter(|(_, result)| result.was_started) {
+        let rank = (is_wall, result.failures().next().is_none());
+        // The invocations of a parameterised case add up.
+        let label = result.id.label();
+        let mut totals: HashMap<_, Micros> = HashMap::new();
+        for case in &result.cases {
+            let name = ResultName {
+                platform: result.id.platform(),
+                test: &label,
+                suite: &case.suite,
+                case: &case.name,
+            };
+            if !matches!(case.status, Status::NotRun { .. })
+                && let Some(found) = index.find(&name)
+            {
+                *totals.entry(found).or_default() += micros(case.duration);
+            }
+        }
+        let (names, mut times): (Vec<_>, Vec<_>) = totals.into_iter().unzip();
+        if let Some(test) = names.iter().map(|name| name.0).min().filter(|_| is_wall) {
+            let start = fit_to_wall_time(result, candidates[test].kind, &mut times);
+            observed[test]
+                .starts
+                .0
+                .extend(start.map(|start| (rank, start)));
+        }
+        for ((test, suite, case), time) in names.into_iter().zip(times) {
+            let samples = observed[test]
+                .cases
+                .entry((suite.to_owned(), short(case).to_owned()));
+            samples.or_default().0.push((rank, time));
+        }
+    }
+    observed
+}
+
+/// What history says of a candidate's start and of each of its cases.
+fn measure(candidate: &Candidate, mut observed: Observed) -> (Option<Micros>, Vec<Option<Micros>>) {
+    // Two files may spell the same cases differently, so that they would count twice.
+    let is_timed = |samples: &Samples| samples.0.iter().any(|((is_wall, _), _)| *is_wall);
+    if observed.cases.values().any(is_timed) {
+        observed.cases.retain(|_, samples| is_timed(samples));
+    }
+    let medians: HashMap<_, _> = (observed.cases.iter_mut())
+        .filter_map(|((suite, case), samples)| Some(((&**suite, &**case), samples.median()?)))
+        .collect();
+    let total = (!medians.is_empty()).then(|| medians.values().sum::<Micros>());
+    let Some(cases) = &candidate.known else {
+        return (observed.starts.median(), vec![total]);
+    };
+    let time_of = |(suite, case)| {
+        let by_suite = |suite| medians.get(&(suite, short(case))).copied();
+        by_suite(suite).or_else(|| by_suite(""))
+    };
+    let mut times = Vec::from_iter(cases.iter().map(time_of));
+    if times.iter().all(Option::is_none) {
+        let share = total.map(|total| total / times.len() as Micros);
+        times.fill(share);
+    }
+    (observed.starts.median(), times)
+}
+
+/// For each board, and under None for all boards of a kind.
+#[derive(Default)]
+struct Means<'a>(HashMap<(Kind, Option<&'a str>), (Micros, Micros)>);
+
+impl<'a> Means<'a> {
+    fn keys(of: &'a Candidate) -> [(Kind, Option<&'a str>); 2] {
+        [(of.kind, Some(of.id.platform())), (of.kind, None)]
+    }
+
+    fn add(&mut self, of: &'a Candidate, times: &[Option<Micros>]) {
+        for key in Self::keys(of) {
+            let (sum, count) = self.0.entry(key).or_default();
+            for time in times.iter().flatten() {
+                (*sum, *count) = (sum.saturating_add(*time), *count + 1);
+            }
+        }
+    }
+
+    fn near(&self, candidate: &'a Candidate) -> Option<Micros> {
+        Self::keys(candidate).iter().find_map(|key| {
+            let (sum, count) = self.0.get(key)?;
+            sum.checked_div(*count)
+        })
+    }
+}
+
+pub fn estimate(candidates: &[Candidate], history: &History) -> Vec<Estimate> {
+    let observed = candidates.iter().zip(observe(candidates, history));
+    let measured = Vec::from_iter(observed.map(|(test, seen)| (test, measure(test, seen))));
+    let [mut starts, mut single_cases, mut whole_tests] = [(); 3].map(|()| Means::default());
+    for (candidate, (start, times)) in &measured {
+        starts.add(candidate, &[*start]);
+        whole_tests.add(candidate, &[times.iter().copied().sum()]);
+        if candidate.known.is_some() {
+            single_cases.add(candidate, times);
+        }
+    }
+    let has_any_history = measured
+        .iter()
+        .any(|(_, (_, times))| times.iter().any(Option::is_some));
+    let mut estimates = Vec::new();
+    for (candidate, (start, times)) in measured {
+        if candidate.kind == Kind::NotStarted {
+            estimates.push(Estimate {
+                start: 0,
+                cases: vec![0; times.len()],
+                // It is no guess, but must not make the others' guesses look like history.
+                has_history: has_any_history,
+            });
+            continue;
+        }
+        let (sum, known) = (
+            times.iter().flatten().sum::<Micros>(),
+            times.iter().flatten().count(),
+        );
+        let guess = sum
+            .checked_div(known as Micros)
+            .unwrap_or_else(|| match candidate.known {
+                Some(_) => single_cases.near(candidate).unwrap_or(GUESS_FOR_A_CASE),
+                None => whole_tests.near(candidate).unwrap_or(GUESS_FOR_A_TEST),
+            });
+        estimates.push(Estimate {
+            start: start
+                .or(starts.near(candidate))
+                .unwrap_or(guess_for_a_start(candidate.kind)),
+            has_history: known * 2 >= times.len(),
+            cases: times
+                .into_iter()
+                .map(|time| time.unwrap_or(guess))
+                .collect(),
+        });
+    }
+    estimates
+}

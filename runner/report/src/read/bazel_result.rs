@@ -1,0 +1,237 @@
+//! One attempt at a Bazel test: its files, and what Bazel said of it.
+
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use walkdir::WalkDir;
+use ztest_core::id::Subject;
+use ztest_core::record::{CaseResult, Failure, FailureKind, RECORD, Record, Status, TestResult};
+use ztest_core::text::{dotted, shell_line};
+
+use super::{junit, record};
+use crate::model::{self, Attachment, Attempt, BazelFacts};
+use crate::outcome::{Outcome, no_result};
+
+const LOG: &str = "test.log";
+const XML: &str = "test.xml";
+const MAX_OUTPUTS: usize = 10_000;
+/// How far the clock of a remote worker may be ahead of Bazel's.
+const CLOCK_SKEW: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub struct BazelTestInfo<'a> {
+    /// As the event stream spells it; empty if it is not known.
+    pub status: &'a str,
+    pub is_cached: Option<bool>,
+    pub strategy: &'a str,
+    pub started: Option<SystemTime>,
+    pub duration: Option<Duration>,
+    /// Bazel left its files on a server.
+    pub is_remote: bool,
+    pub platform: Option<&'a str>,
+}
+
+impl BazelTestInfo<'_> {
+    /// For a result without files.
+    pub fn only(&self, label: &str, entry: CaseResult) -> Attempt {
+        self.add_to(label, Attempt::of_entry(entry))
+    }
+
+    fn add_to(&self, label: &str, attempt: Attempt) -> Attempt {
+        let platform = self.platform.map(|it| format!("--platforms={it}"));
+        let words = ["bazel", "test", label, "--nocache_test_results"].into_iter();
+        Attempt {
+            started: self.started.or(attempt.started),
+            duration: self.duration.unwrap_or(attempt.duration),
+            has_wall_time: attempt.has_wall_time || self.is_cached.is_some(),
+            bazel: Some(BazelFacts {
+                status: self.status.to_owned(),
+                is_cached: self.is_cached,
+                strategy: self.strategy.to_owned(),
+            }),
+            rerun: (self.status != "SKIPPED").then(|| shell_line(words.chain(platform.as_deref()))),
+            ..attempt
+        }
+    }
+}
+
+/// The files are `stem` with `.log`, `.xml` and `.outputs` added. None means that none was found.
+pub fn read(label: &str, stem: Option<&Path>, info: &BazelTestInfo) -> Attempt {
+    let mut notes = Vec::new();
+    let mut files = match stem {
+        Some(stem) => files_at(stem, &mut notes),
+        None => absent_files(match info.is_remote {
+            true => "it is on a remote server, and not in bazel-testlogs",
+            false => "it is missing",
+        }),
+    };
+    let recorded = recorded_images(&files, &mut notes);
+    let ended = info.started.zip(info.duration).map(|(at, took)| at + took);
+    let started = match &recorded {
+        Some(images) => images.iter().filter_map(model::started).max(),
+        None => ended.and_then(|_| junit::started(files[1].source.as_ref().ok()?)),
+    };
+    let is_later =
+        (started.zip(ended)).is_some_and(|(started, ended)| started > ended + CLOCK_SKEW);
+    if is_later {
+        files = absent_files("a later Bazel command has overwritten it");
+    }
+    let images = match recorded {
+        Some(images) if !is_later => Ok(images),
+        _ => xml_images(&files[1], label),
+    };
+    let mut image = images.map_or_else(
+        |why| TestResult {
+            cases: vec![no_result(format!("cannot read {XML}: {why}"))],
+            ..TestResult::default()
+        },
+        as_one_image,
+    );
+    notes.extend(reconcile(&mut image.cases, info));
+    let console = image.console.as_deref();
+    let console = files.iter().position(|file| Some(&*file.name) == console);
+    let attempt = Attempt {
+        console: console.or(Some(0)),
+        files,
+        notes,
+        ..Attempt::of(image)
+    };
+    info.add_to(label, attempt)
+}
+
+fn absent_files(why: &str) -> Vec<Attachment> {
+    Vec::from([LOG, XML].map(|name| Attachment {
+        name: name.to_owned(),
+        source: Err(why.to_owned()),
+    }))
+}
+
+/// The log, the XML, and then the undeclared outputs, which Bazel 7 puts in a zip file.
+fn files_at(stem: &Path, notes: &mut Vec<String>) -> Vec<Attachment> {
+    let mut files = vec![
+        Attachment::of(LOG, &stem.with_extension("log")),
+        Attachment::of(XML, &stem.with_extension("xml")),
+    ];
+    let outputs = stem.with_extension("outputs");
+    let entries = WalkDir::new(&outputs).sort_by_file_name().into_iter();
+    let mut entries = entries.flatten().filter(|at| !at.file_type().is_dir());
+    for entry in entries.by_ref().take(MAX_OUTPUTS) {
+        let name = entry.path().strip_prefix(&outputs).unwrap_or(entry.path());
+        let file = Attachment::of(&name.to_string_lossy(), entry.path());
+        let zip = file.source.as_ref().ok().filter(|_| name == "outputs.zip");
+        match zip.map(|zip| zip.members()) {
+            Some(Ok(members)) => files.extend(members.into_iter().map(|(name, source)| {
+                let source = Ok(source);
+                Attachment { name, source }
+            })),
+            Some(Err(why)) => notes.push(format!("cannot read outputs.zip: {why}")),
+            None => files.push(file),
+        }
+    }
+    if entries.next().is_some() {
+        notes.push(format!("only the first {MAX_OUTPUTS} outputs are listed"));
+    }
+    files
+}
+
+fn recorded_images(files: &[Attachment], notes: &mut Vec<String>) -> Option<Vec<TestResult>> {
+    let file = files.iter().find(|file| file.name == RECORD)?;
+    let parsed = record::parse(file.source.as_ref().ok()?);
+    let say = |why| notes.push(format!("cannot read {RECORD}, so {XML} is shown: {why}"));
+    Some(with_errors_as_tests(&parsed.map_err(say).ok()?))
+}
+
+fn xml_images(xml: &Attachment, label: &str) -> Result<Vec<TestResult>, String> {
+    Ok(with_errors_as_tests(&junit::read_from(
+        xml.source.as_ref()?,
+        label,
+    )?))
+}
+
+/// An error of the runner's is a failure of the Bazel target that ran it.
+fn with_errors_as_tests(record: &Record) -> Vec<TestResult> {
+    record
+        .stored_tests()
+        .map(|test| test.into_owned())
+        .collect()
+}
+
+/// One test may run several images, whose suites then bear their names.
+fn as_one_image(mut images: Vec<TestResult>) -> TestResult {
+    if images.len() <= 1 {
+        return images.pop().unwrap_or_default();
+    }
+    let mut all = TestResult::default();
+    for image in images {
+        all.was_started |= image.was_started;
+        all.duration = all.duration.saturating_add(image.duration);
+        all.cases.extend(image.cases.into_iter().map(|mut case| {
+            case.suite = dotted(&[image.id.platform(), &image.id.label(), &case.suite]);
+            case
+        }));
+    }
+    all
+}
+
+/// The entry for a status that is no pass.
+pub fn entry_for(status: &str) -> Option<CaseResult> {
+    let (kind, message) = match status {
+        "" | "PASSED" | "FLAKY" => return None,
+        "NO_STATUS" | "INCOMPLETE" | "TOOL_HALTED_BEFORE_TESTING" => {
+            let reason = "Bazel stopped before this test had ended";
+            return Some(CaseResult::not_run("", Subject::Run, reason));
+        }
+        "TIMEOUT" => (FailureKind::Timeout, "Bazel stopped it at its time limit"),
+        "FAILED_TO_BUILD" => (FailureKind::Build, "Bazel says that it failed to build"),
+        "REMOTE_FAILURE" => (FailureKind::Bench, "Bazel's remote execution failed"),
+        _ => (
+            FailureKind::Exit,
+            "Bazel says that it failed, but names no case",
+        ),
+    };
+    Some(CaseResult::of_run(Failure::new(kind, message)))
+}
+
+/// Makes the cases show a failure that only Bazel saw. Returns a note on one that only they show.
+fn reconcile(cases: &mut Vec<CaseResult>, info: &BazelTestInfo) -> Option<String> {
+    let has_failed = |case: &CaseResult| Outcome::of(case) < Outcome::NoResult;
+    let Some(entry) = entry_for(info.status) else {
+        let note = "Bazel took this for a pass, by its exit code, though a case failed";
+        return (info.status == "PASSED" && cases.iter().any(has_failed)).then(|| note.to_owned());
+    };
+    let is_shown = cases.iter().any(|case| match info.status {
+        "FAILED" => has_failed(case),
+        _ => Outcome::of(case) == Outcome::of(&entry),
+    });
+    match &mut cases[..] {
+        // The XML that Bazel writes for a test without its own has only the signal's exit code.
+        [only]
+            if info.status != "FAILED" && only.status.reason().starts_with("exited with error") =>
+        {
+            only.status = entry.status
+        }
+        [only] if matches!(entry.status, Status::NotRun { .. }) && !has_failed(only) => {
+            *only = entry
+        }
+        _ if is_shown => {}
+        _ => cases.push(entry),
+    }
+    None
+}
+
+/// Marks the failures that Bazel does not hold against the target. `attempts` are in order.
+pub fn forgive(attempts: &mut [Attempt], is_target_flaky: bool) {
+    let is_retry = |a: &Attempt, b: &Attempt| {
+        (a.position.shard, a.position.run) == (b.position.shard, b.position.run)
+    };
+    for tries in attempts.chunk_by_mut(is_retry) {
+        let has_passed = tries.last().is_some_and(|last| match last.bazel_status() {
+            "" => !last.outcome().is_failure(),
+            status => status == "PASSED",
+        });
+        for attempt in tries {
+            let has_failed = ["FAILED", "TIMEOUT"].contains(&attempt.bazel_status());
+            attempt.passed_on_retry = has_failed && (has_passed || is_target_flaky);
+        }
+    }
+}

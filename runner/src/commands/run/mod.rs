@@ -1,0 +1,188 @@
+//! `run`.
+
+mod options;
+
+use std::rc::Rc;
+
+use ztest_core::error::{Error, ErrorKind};
+use ztest_core::judge::interruption;
+use ztest_core::record::{Scope, Status, TestResult};
+use ztest_device::bench::Bench;
+use ztest_plan::file::Source;
+
+use self::options::{named_boards, options, refuse_own_selection};
+use super::bazel::Bazel;
+use super::bazel_job;
+use super::results::{Results, Setup, report_on, spare_record};
+use crate::cli::{RunArgs, TypedOptions};
+use crate::run::{self, Context, Surroundings};
+use crate::select::parse_filter;
+use crate::select::past::EarlierRun;
+use crate::select::share::{Prepared, Request};
+
+const SHOWN_REASONS: usize = 5;
+
+pub async fn run(args: &RunArgs, typed: &TypedOptions, bazel: &Bazel) -> Result<u8, Error> {
+    // These are read before `--out` is cleared, since that may be the same directory.
+    let record = args.flakiness.rerun_failed.as_deref();
+    let earlier = record.map(EarlierRun::read).transpose();
+    let prepared = Prepared::read(&args.selection);
+    if let Ok(Prepared {
+        plan: Some(plan), ..
+    }) = &prepared
+        && let Source::Bazel { options, .. } = &plan.source
+    {
+        return bazel_job::test(
+            &args.selection,
+            typed,
+            plan,
+            options,
+            &args.program_arguments,
+        );
+    }
+    let mut inputs = args.selection.input_files();
+    inputs.extend(prepared.iter().flat_map(Prepared::planned_paths).cloned());
+    inputs.extend_from_slice(&args.flakiness.quarantine_list);
+    inputs.extend(args.hardware.settings().map);
+    let mut reporting = args.reporting.clone();
+    if earlier.is_err() {
+        spare_record(&mut reporting, record);
+    }
+    let work = async |setup: Setup| {
+        let run = Run { args, typed, bazel };
+        let Some(earlier) = earlier? else {
+            return Ok(run.chosen_tests(&prepared?, None, setup).await?.0);
+        };
+        let outcome = match prepared {
+            Ok(prepared) => run.chosen_tests(&prepared, Some(&earlier), setup).await,
+            Err(error) => Err(error),
+        };
+        Ok(with_what_is_left(earlier, outcome))
+    };
+    Ok(report_on(&reporting, &inputs, bazel, work).await)
+}
+
+/// Keeps in the results whatever the rerun has not cleared, even if the rerun could not start.
+fn with_what_is_left(earlier: EarlierRun, outcome: Result<(Results, Scope), Error>) -> Results {
+    let (mut results, scope) = outcome.unwrap_or_else(|error| {
+        let errors = vec![error];
+        (
+            Results {
+                errors,
+                ..Results::default()
+            },
+            Scope::default(),
+        )
+    });
+    if let Err(error) = earlier.unsettled.carry_into(&mut results.tests, &scope)
+        && results.errors.is_empty()
+    {
+        results.errors.push(error);
+    }
+    results.shard = results.shard.or(earlier.shard);
+    results
+}
+
+struct Run<'a> {
+    args: &'a RunArgs,
+    typed: &'a TypedOptions,
+    bazel: &'a Bazel,
+}
+
+impl Run<'_> {
+    async fn chosen_tests(
+        &self,
+        prepared: &Prepared,
+        earlier_run: Option<&EarlierRun>,
+        setup: Setup,
+    ) -> Result<(Results, Scope), Error> {
+        let Self { args, typed, bazel } = *self;
+        let (selection, terminal) = (&args.selection, Rc::clone(&setup.terminal));
+        refuse_own_selection(&args.program_arguments)?;
+        if earlier_run.is_some_and(|earlier| earlier.unsettled.is_empty()) {
+            terminal.note("nothing failed in that record");
+            return Ok(Default::default());
+        }
+        let bench = Bench::new(args.hardware.settings());
+        bazel.check_lock_dir(bench.settings.lock_dir.as_deref())?;
+        let mut options = options(args, typed, bazel)?;
+        let filter = parse_filter(&selection.filtering.filter, bazel.filter.as_deref())?;
+        let shard = selection.shard.or(Bazel::shard()?);
+        let request = Request {
+            args: selection,
+            typed,
+            prepared,
+            filter: filter.as_ref(),
+            // One `--test_filter` goes to every target, and most of them will have no match.
+            filter_may_miss: selection.filtering.filter.is_empty()
+                || selection.selectors.allow_no_tests,
+            shard,
+            earlier_run,
+            bazel_label: bazel.label.as_deref(),
+            around: Surroundings {
+                named_boards: named_boards(&bench.settings, typed, bazel),
+                bench: Some(&bench),
+                is_whole_run: shard.is_none() && prepared.plan.is_none(),
+                list_with: filter.as_ref().map(|_| &args.program_arguments[..]),
+            },
+        };
+        let share = tokio::select! {
+            biased;
+            share = request.share(&terminal) => share?,
+            signal = setup.stop.signalled() => return Err(interruption(signal)),
+        };
+        if let Some(summary) = &share.summary {
+            terminal.print(&format!("{summary}\n"));
+        } else if share.tests.is_empty() && share.notes.is_empty() && shard.is_some() {
+            terminal.note("this shard holds no case");
+        }
+        share.notes.iter().for_each(|note| terminal.note(note));
+        // Counting the cores reads the cgroup files, which one test can do without.
+        options.jobs = match args.jobs {
+            Some(jobs) => jobs.into(),
+            None if share.tests.len() < 2 => 1,
+            None => std::thread::available_parallelism().map_or(1, usize::from),
+        };
+
+        let context = Context {
+            bench,
+            ..setup.context(options)
+        };
+        let tests = run::run_tests(share.tests, context).await;
+        let may_run_nothing = !share.is_all_build_only && self.may_run_nothing();
+        let errors = nothing_ran(&tests).filter(|_| !may_run_nothing);
+        let results = Results {
+            tests,
+            errors: errors.into_iter().collect(),
+            shard: share.shard,
+        };
+        Ok((results, share.scope))
+    }
+
+    /// A part of a run may well hold nothing but scenarios that are only built.
+    fn may_run_nothing(&self) -> bool {
+        let selection = &self.args.selection;
+        selection.shard.is_some()
+            || selection.job.plan.is_some()
+            || !selection.selectors.changed_since.is_empty()
+            || self.args.scenarios.allow_unsupported
+    }
+}
+
+/// The error for a run in which every test was left out.
+fn nothing_ran(tests: &[TestResult]) -> Option<Error> {
+    let is_left_out = |test: &TestResult| {
+        let mut statuses = test.cases.iter().map(|case| &case.status);
+        !test.was_started
+            && statuses.all(|it| matches!(it, Status::Skipped { .. } | Status::NotRun { .. }))
+    };
+    if tests.is_empty() || !tests.iter().all(is_left_out) {
+        return None;
+    }
+    let mut error = Error::new(ErrorKind::NoTests, "none of the images was run");
+    for test in tests.iter().take(SHOWN_REASONS) {
+        let reason = test.cases.first().map_or("", |case| case.status.reason());
+        error = error.with_detail(format!("{}: {reason}", test.id.label()));
+    }
+    Some(error)
+}
