@@ -73,7 +73,7 @@ impl<'a> FromIterator<(&'a str, &'a str)> for Catalog {
     }
 }
 
-/// Some or all of a test's cases. `All` also serves where they are not known before it runs.
+/// Some or all of a test's cases. `All` also works for a test that does not list its cases.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum CaseSet {
     #[default]
@@ -97,7 +97,7 @@ impl CaseSet {
         }
     }
 
-    /// The cases by name, if they are known. `all` is the test's catalog.
+    /// Lists the cases, given the test's catalog `all`. Returns None if they are not known.
     pub fn listed<'a>(&'a self, all: Option<&'a Catalog>) -> Option<&'a Catalog> {
         match self {
             Self::All => all,
@@ -112,7 +112,8 @@ impl<'a> FromIterator<(&'a str, &'a str)> for CaseSet {
     }
 }
 
-/// `test_x[values/3]` is one invocation of `test_x`, the only name that the image's records hold.
+/// Returns `test_x` for `test_x[values/3]`.
+/// An image lists a parameterised case only under that name.
 pub fn parent_name(case: &str) -> &str {
     case.split_once('[').map_or(case, |(parent, _)| parent)
 }

@@ -1,4 +1,4 @@
-//! What keeps the runner from doing its work. A test's own failure is a [`Failure`] instead.
+//! Errors that stop the runner from doing its work. A test that fails has a [`Failure`] instead.
 
 use std::fmt::{self, Display};
 
@@ -62,7 +62,7 @@ impl Error {
         self
     }
 
-    /// Takes over what `cause` says beyond its message.
+    /// Adds the details and hints of `cause`, but not its message.
     pub fn with_advice_of(mut self, cause: Self) -> Self {
         self.details.extend(cause.details);
         self.hints.extend(cause.hints);
@@ -104,7 +104,7 @@ impl From<ErrorKind> for FailureKind {
     }
 }
 
-/// Results hold an error as a failure: of the test that it stopped, or of the whole run.
+/// An error is stored as a failure of the test that it stopped, or of the whole run.
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::new(error.kind.into(), error)

@@ -1,4 +1,4 @@
-//! What the engine tells the outside while tests run. Subscribers show it, and decide nothing.
+//! The events of a run. Subscribers only display them, and never affect a result.
 
 use crate::id::TestId;
 use crate::record::TestResult;
@@ -14,7 +14,7 @@ pub enum Event<'a> {
     Activity(&'a TestId, &'a str),
     /// Raw bytes of the test's console. They are sent only to a subscriber that wants them.
     Console(&'a TestId, &'a [u8]),
-    /// Something that the user should know and that fails nothing.
+    /// A message for the user that does not affect any result.
     Note(Option<&'a TestId>, &'a str),
     TestFinished(&'a TestResult),
 }

@@ -16,8 +16,8 @@ pub struct TestId {
 }
 
 impl TestId {
-    /// `label` is the name as files and the command line spell it: `name`, or `name#2`.
-    /// `platform` is empty where nothing names it.
+    /// `label` is `name`, or `name#2` for the second instance.
+    /// `platform` is empty if it is unknown.
     pub fn new(platform: &str, label: &str) -> Self {
         let numbered = label.rsplit_once('#').and_then(|(name, digits)| {
             let instance: u32 = digits.parse().ok()?;
@@ -65,8 +65,8 @@ impl fmt::Display for TestId {
     }
 }
 
-/// What an entry of a result is about. Reports show the ones that are no case in parentheses,
-/// which no C function can have in its name.
+/// What an entry in a test's result is about. Reports put subjects other than cases in parentheses,
+/// so that they cannot clash with the name of a C function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 pub enum Subject {
@@ -77,7 +77,7 @@ pub enum Subject {
     Hook(Hook),
     /// The test as a whole.
     Run,
-    /// The file that was to keep the console.
+    /// The console log file, when it could not be written.
     ConsoleLog,
     /// A result that should be there, and is missing or cannot be read.
     NoResult,
@@ -107,7 +107,7 @@ const NOT_CASES: [(Subject, &str); 10] = [
 ];
 
 impl Subject {
-    /// `phase` is ztest's word, such as `teardown`.
+    /// `phase` is the name that ztest prints, such as `teardown`.
     pub fn of_phase(phase: &str) -> Self {
         match Self::from(format!("({phase})")) {
             hook @ Self::Hook(_) => hook,
@@ -120,7 +120,7 @@ impl Subject {
     }
 }
 
-/// A subject reads as its name in reports.
+/// A subject dereferences to the name that reports show.
 impl Deref for Subject {
     type Target = str;
 

@@ -1,5 +1,4 @@
-//! What every other crate speaks of: identities, cases, results, events and errors; and the judges.
-//! It does no I/O.
+//! The types that all other crates share, and the judge. This crate does no I/O.
 
 pub mod catalog;
 pub mod error;

@@ -1,4 +1,4 @@
-//! Making text fit for a terminal and for XML.
+//! Text helpers for the terminal and for XML.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -7,7 +7,8 @@ use regex::Regex;
 
 /// Decodes console bytes, without escape sequences, carriage returns or other control characters.
 pub fn printable(bytes: &[u8]) -> Cow<'_, str> {
-    // A terminal's own parser would let one stray ESC swallow every line up to a terminator.
+    // Remove only complete sequences.
+    // In a full terminal parser, one stray ESC could hide many lines.
     static ESCAPES: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1bc").expect("a valid pattern"));
 
@@ -33,7 +34,7 @@ fn is_unprintable(c: char) -> bool {
     c.is_control() && c != '\n' && c != '\t' || c == '\u{FFFE}' || c == '\u{FFFF}'
 }
 
-/// Cuts `text` to about `limit` bytes by leaving out its middle, visibly.
+/// Cuts `text` to about `limit` bytes by replacing its middle with `[...]`.
 pub fn shortened(text: &str, limit: usize) -> Cow<'_, str> {
     if text.len() <= limit {
         return text.into();

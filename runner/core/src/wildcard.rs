@@ -2,7 +2,7 @@
 
 #[derive(Clone, Debug)]
 pub struct Wildcard {
-    /// What stands between the stars.
+    /// The text between the stars.
     parts: Vec<String>,
 }
 

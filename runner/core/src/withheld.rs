@@ -1,8 +1,8 @@
-//! Free-form arguments, which may hold secrets.
+//! Keeps free-form arguments, which may hold secrets, out of stored files.
 //!
-//! The terminal shows them. Files that CI publishes and the lock directory do not. Whoever takes in
-//! such text declares it here, and whoever writes such a file passes the runner's messages through
-//! [`hide`]. That also covers a flasher that repeats an argument in its complaint.
+//! The terminal shows them, but result files and the lock directory must not. Code that receives
+//! such text registers it here. Code that writes such a file passes the runner's messages through
+//! [`hide`], which also covers a flasher that repeats an argument in an error.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -12,17 +12,18 @@ use crate::record::{BenchUse, CaseResult, Failure, Record, Status};
 
 const LEFT_OUT: &str = "<left out>";
 
-/// This begins the note at the end of a stored command from which arguments were left out. A shell refuses a
-/// line that ends in `>`, so the command cannot be pasted and run without them by mistake.
+/// Begins the note on a stored command that lacks some arguments. The note ends in `>`, which is a
+/// shell syntax error, so nobody runs the incomplete command by mistake.
 pub const LEFT_OUT_NOTE: &str = " <left out: ";
 
-/// A shorter argument that stands alone in a message is more likely to be a word of that message.
+/// Shorter arguments are not hidden on their own, because they would match ordinary words.
 const SHORTEST_SOUGHT: usize = 6;
 
 struct Withheld {
-    /// Whole command lines, and options with their values, which no text holds by chance.
+    /// Whole command lines and `option=value` pairs.
+    /// These cannot match by chance, so they are hidden everywhere.
     verbatim: Replacements,
-    /// Arguments and values on their own, which are sought only in the runner's messages.
+    /// Single arguments and values. These are hidden only in the runner's own messages.
     words: Replacements,
 }
 
@@ -52,7 +53,7 @@ fn withheld() -> MutexGuard<'static, Withheld> {
     ALL.lock().expect("nothing panics with the lists locked")
 }
 
-/// The program that a command line starts, without its directory. Of `KEY=VALUE`, only the key.
+/// The program that a command line starts, without its directory. For `KEY=VALUE`, returns the key.
 pub fn program_of(line: &str) -> &str {
     let mut words = line
         .trim_start()
@@ -61,7 +62,7 @@ pub fn program_of(line: &str) -> &str {
     first.rsplit('/').next().unwrap_or(first)
 }
 
-/// A command line that we put together. Where it is quoted whole, only its program stays.
+/// Registers a command line that the runner built. Files will show only its program.
 pub fn quoted_command(line: &str) {
     if line
         .trim()
@@ -73,14 +74,14 @@ pub fn quoted_command(line: &str) {
     }
 }
 
-/// A command line that the user wrote.
+/// Registers a command line that the user wrote, and each of its arguments.
 pub fn command(line: &str) {
     quoted_command(line);
     let words = shlex::split(line).unwrap_or_default();
     arguments(words.get(1..).unwrap_or_default());
 }
 
-/// Arguments of a native program, which repeats an option that it does not know.
+/// Registers each `-name=value`, since a native program prints an option that it does not know.
 pub fn options_with_values(words: &[String]) {
     for word in words.iter().filter(|word| word.starts_with('-')) {
         if let Some((name, value)) = word.split_once('=')
@@ -91,7 +92,7 @@ pub fn options_with_values(words: &[String]) {
     }
 }
 
-/// Arguments for a tool. The name of a long option stays, since a message may be about it.
+/// Registers a tool's arguments. Long options keep their names, since a message may be about one.
 pub fn arguments(words: &[String]) {
     options_with_values(words);
     for word in words {
@@ -100,7 +101,7 @@ pub fn arguments(words: &[String]) {
             _ if word.starts_with("--") => continue,
             _ => word,
         };
-        // A placeholder such as {probe} is filled in before the program sees the argument.
+        // Placeholders such as {probe} will be replaced, so register the text around them.
         for part in value.split('{') {
             let part = part.split_once('}').map_or(part, |(_, rest)| rest);
             if part.len() >= SHORTEST_SOUGHT {
@@ -110,7 +111,8 @@ pub fn arguments(words: &[String]) {
     }
 }
 
-/// The end of a stored command that says what it lacks, if it lacks anything.
+/// Returns the note at the end of a stored command that lists the arguments left
+/// out, if it has one.
 pub fn left_out_note(command: &str) -> Option<&str> {
     command.rfind(LEFT_OUT_NOTE).map(|start| &command[start..])
 }
@@ -120,8 +122,8 @@ pub fn hide(text: &str) -> String {
     withheld.words.apply(&withheld.verbatim.apply(text))
 }
 
-/// For text that a single argument could match by chance: the firmware's output, or a board's id.
-/// A board that is known only by its console command is named after that command.
+/// Hides only whole commands and `option=value` pairs. Use it where a single argument could match
+/// by chance, as in the firmware's output or a board's id.
 pub fn hide_verbatim(text: &str) -> String {
     withheld().verbatim.apply(text)
 }

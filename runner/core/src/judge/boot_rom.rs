@@ -3,7 +3,7 @@
 use super::marker::RomLine;
 use crate::record::{Failure, FailureKind};
 
-/// Flashing resets a chip once or twice, so only this many starts in a row are a loop.
+/// Flashing resets a chip once or twice, so it takes this many starts in a row to count as a loop.
 const LOOP: u32 = 4;
 
 #[derive(Default)]
@@ -15,14 +15,14 @@ pub struct RomStarts {
 }
 
 impl RomStarts {
-    /// Fails once the ROM has started, or failed to load the image, too often.
+    /// Counts a line from the ROM. Fails once there have been too many resets or load errors.
     pub fn count(&mut self, line: RomLine) -> Result<(), Failure> {
         match line {
             RomLine::Reset { reason } => {
                 self.resets += 1;
                 reason.clone_into(&mut self.last_reason);
             }
-            // Firmware that has booted may print the same words.
+            // Without a ROM reset before it, this line may come from firmware that has booted.
             RomLine::LoadError { .. } if self.resets == 0 => {}
             RomLine::LoadError { text } => {
                 self.load_errors += 1;

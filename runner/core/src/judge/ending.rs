@@ -1,4 +1,4 @@
-//! How a console came to its end, and what that means for the firmware.
+//! The ways in which a console can end, and the failure that each one causes.
 
 use std::fmt;
 use std::time::Duration;
@@ -63,7 +63,7 @@ pub fn interruption(signal: i32) -> Error {
     )
 }
 
-/// The line in which the simulator or the loader says why a program ended.
+/// Finds the line in which the simulator or the loader says why the program ended.
 fn exit_reason(output: &str) -> Option<&str> {
     const SAYS_WHY: [&str; 6] = [
         "Sanitizer: ",
@@ -123,7 +123,7 @@ impl Ending {
         }
     }
 
-    /// Why there is no verdict. `when` completes the message, as in "during this case".
+    /// The failure of a run that gave no verdict. `when` is a phrase such as "during this case".
     pub(super) fn failure_without_verdict(&self, when: &str, output: &CapturedOutput) -> Failure {
         match self {
             Self::Exited(exit) => exit_failure(*exit, when, output),

@@ -1,4 +1,4 @@
-//! Faults of every layer: Zephyr, secure firmware, the bootloader and the emulated core.
+//! Tracks faults from Zephyr, secure firmware, the bootloader and the emulated core.
 
 use super::dump;
 use super::marker::{FaultLine, MarkedLine};
@@ -21,9 +21,10 @@ pub struct Faults {
 struct Fault {
     opening: Opening,
     first_line: String,
-    /// The log prefix of the first line, which the other lines of a dump have too.
+    /// The log prefix of the first line. The other lines of the dump share it.
     prefix: String,
-    /// The lines between the first one and `ZEPHYR FATAL ERROR`, or those that led up to the first one.
+    /// The lines from the first one to `ZEPHYR FATAL ERROR`. If the first line ends the fault,
+    /// these are the lines before it.
     dump: Vec<u8>,
     /// The reason on the `ZEPHYR FATAL ERROR` line, once that has come.
     reason: Option<String>,
@@ -35,12 +36,12 @@ struct Fault {
 /// The kind of line that began a fault.
 #[derive(Clone, Copy, PartialEq)]
 enum Opening {
-    /// The architecture's header, which a fault that Zephyr recovers from prints too.
+    /// The header of an exception dump. Zephyr also prints one for a fault that it recovers from.
     Header,
     Assert,
     Secure,
     Bootloader,
-    /// A line that ends a fault, with no beginning that we know.
+    /// A line that ends a fault whose beginning we did not recognise.
     Ending,
 }
 
@@ -76,7 +77,7 @@ impl Fault {
         !self.is_caught && !self.is_header_alone()
     }
 
-    /// A dump has begun, and nothing but its lines has followed.
+    /// Whether a dump has begun, has not ended, and is all that was printed since.
     fn is_cut_short(&self) -> bool {
         let is_of_dump =
             |line: &str| line.trim().is_empty() || without_prefix(line, &self.prefix).is_some();
@@ -90,7 +91,7 @@ impl Fault {
         let crash = |message: String| Failure::new(FailureKind::Crash, message);
         let mut failure = match self.opening {
             Opening::Bootloader => return bootloader_failure(&dump),
-            // An assertion names a better place than the dump of the panic that follows it.
+            // The assertion's file and line are more useful than the dump of the panic after it.
             Opening::Assert if self.first_line.contains(" @ ") => return crash(self.assertion()),
             Opening::Assert => crash(self.assertion()),
             Opening::Secure => crash(format!(
@@ -99,7 +100,7 @@ impl Fault {
             )),
             Opening::Header | Opening::Ending => crash(self.exception(&dump)),
         };
-        // A core that could not save its registers has left other values in their place.
+        // If the core could not save its registers, the dump's addresses are garbage.
         if !dump.contains("Stacking error") && !dump.contains("context area not valid") {
             failure.addresses = dump::addresses_in(&dump).map(Box::new);
         }
@@ -124,11 +125,11 @@ impl Fault {
                 .then(|| self.first_line.trim_matches(['*', ' ']).into())
         });
         let mut message = match (self.reason.as_deref(), name) {
-            // The exception is only how the kernel raises these two.
+            // The kernel raises an oops or a panic through an exception, whose name adds nothing.
             (Some(reason @ ("Kernel oops" | "Kernel panic")), _) | (Some(reason), None) => {
                 reason.to_owned()
             }
-            // Zephyr has no words for the reasons that an architecture defines.
+            // Zephyr prints "Unknown error" for reasons that are specific to an architecture.
             (None | Some("Unknown error"), Some(name)) => format!("CPU exception ({name})"),
             (Some(reason), Some(name)) => format!("{reason} ({name})"),
             (None, None) if self.is_locked_up => "CPU exception".to_owned(),
@@ -169,7 +170,8 @@ impl Faults {
         }
     }
 
-    /// `recent` gives the output since the last line about a fault. On x86 that holds the whole dump.
+    /// Records a line about a fault. `recent` returns the output since the last such line, which is
+    /// needed because x86 prints its dump first.
     pub fn note(&mut self, kind: FaultLine, line: &MarkedLine, recent: impl FnOnce() -> Vec<u8>) {
         let is_first = self.latest.is_none();
         let open = self.latest.as_mut().filter(|fault| fault.is_open());
@@ -227,7 +229,7 @@ impl Faults {
         self.latest.insert(Fault::new(opening, line, dump))
     }
 
-    /// Takes over the uncaught fault of output that turned out to be this case's.
+    /// Takes over the uncaught fault from `other`, whose output turned out to belong to this case.
     pub fn absorb(&mut self, other: &Self) {
         if self.earlier_uncaught.is_none() {
             self.earlier_uncaught = other.first_uncaught().cloned();
@@ -262,8 +264,8 @@ impl Faults {
         self.latest.as_ref().map(Fault::failure)
     }
 
-    /// The fault to blame if the firmware has stopped here. With `ignore_faults`, the faults that
-    /// it survived were deliberate; otherwise the first one is the cause of the others.
+    /// The fault to blame if the firmware has stopped here. The first uncaught fault usually causes
+    /// the others. With `ignore_faults`, earlier faults were deliberate, so the last one is blamed.
     pub fn fatal(&self, ignore_faults: bool) -> Option<Failure> {
         let last = self.latest.as_ref()?;
         if last.is_caught && !last.is_halted {
@@ -273,7 +275,7 @@ impl Faults {
         Some(first.unwrap_or(last).failure())
     }
 
-    /// About the memory that it holds.
+    /// Estimates its memory use, in bytes.
     pub fn weight(&self) -> usize {
         let faults = self.latest.iter().chain(&self.earlier_uncaught);
         faults

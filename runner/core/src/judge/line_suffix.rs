@@ -19,7 +19,7 @@ pub enum LineSuffix {
         last_line: String,
     },
     Absent,
-    /// Its numbers may change from line to line, as those of a timestamp do.
+    /// Matches the suffix with any digits, since it may hold a timestamp.
     Present(Regex),
 }
 
@@ -32,7 +32,8 @@ impl Default for LineSuffix {
 }
 
 impl LineSuffix {
-    /// If `line` reveals a suffix, returns the line before it, which has to be read again.
+    /// Looks for a suffix on `line`.
+    /// If it finds one, returns the previous line, which must be reread.
     pub fn learn(&mut self, line: &str) -> Option<String> {
         let Self::Unknown { last_line } = self else {
             return None;

@@ -1,4 +1,4 @@
-//! Splits console bytes into lines that may hold a marker and text that cannot.
+//! Splits console bytes into plain text, and lines that may hold a marker.
 
 use memchr::{memchr2, memrchr2};
 

@@ -1,4 +1,4 @@
-//! What was printed during one case, or between cases, and what that says about a failure.
+//! Captures the output of one case, or between cases, and finds the reasons for a failure in it.
 
 use super::fault::{Faults, MAX_DUMP};
 use super::marker::{Evidence, MarkedLine};
@@ -14,11 +14,11 @@ pub const MAX_MESSAGE: usize = 1024;
 pub struct CapturedOutput {
     transcript: Transcript,
     pub checks: Vec<Check>,
-    /// Why ztest gave up, if a hook made it.
+    /// Set if ztest aborted because a hook, such as `setup`, failed.
     pub bail: Option<Failure>,
     pub faults: Faults,
     sanitizer: Option<SanitizerReport>,
-    /// How much had been printed at the last line about a fault.
+    /// The offset in the transcript of the end of the last line about a fault.
     last_fault_line: u64,
     /// The next line is the message of the last check.
     awaits_message: bool,
@@ -36,7 +36,7 @@ pub struct Check {
     following: Vec<u8>,
 }
 
-/// Whether two line prefixes differ only as two timestamps do.
+/// Whether two line prefixes are the same apart from digits and spaces, as timestamps are.
 pub fn same_shape(a: &str, b: &str) -> bool {
     let fixed = |c: &char| !c.is_ascii_digit() && !c.is_whitespace();
     a.chars().filter(fixed).eq(b.chars().filter(fixed))
@@ -70,7 +70,7 @@ impl Check {
     }
 }
 
-/// The first check is the message, and the others are the detail.
+/// Makes a failure whose message is the first check, and whose detail lists the others.
 pub fn failure_of<'a>(checks: impl IntoIterator<Item = &'a Check>) -> Option<Failure> {
     // Once an assertion has failed, the assumptions before it were not the cause.
     let (assumed, failed): (Vec<_>, Vec<_>) =
@@ -84,7 +84,7 @@ pub fn failure_of<'a>(checks: impl IntoIterator<Item = &'a Check>) -> Option<Fai
 }
 
 impl CapturedOutput {
-    /// About the memory that it holds.
+    /// Estimates its memory use, in bytes.
     pub fn weight(&self) -> usize {
         size_of::<Self>()
             + self.transcript.weight()
@@ -157,7 +157,7 @@ impl CapturedOutput {
             Evidence::Sanitizer => {
                 let report = SanitizerReport::new(line);
                 let says_more = |first: &SanitizerReport| first.is_ubsans() && !report.is_ubsans();
-                // The leaks of a program that a fault has ended are only its consequence.
+                // After a fatal fault, a leak report is only a side effect, so ignore it.
                 if !self.faults.has_halted() && self.sanitizer.as_ref().is_none_or(says_more) {
                     self.sanitizer = Some(report);
                 }
@@ -172,7 +172,7 @@ impl CapturedOutput {
         is_assumption: bool,
         line: &MarkedLine,
     ) {
-        // The newest check stays, since a bail that follows is about that one.
+        // Always keep the newest check, since it is the one that explains an abort after it.
         self.checks.truncate(MAX_CHECKS - 1);
         self.checks.push(Check {
             is_assumption,
@@ -184,7 +184,7 @@ impl CapturedOutput {
         self.awaits_message = false;
     }
 
-    /// Takes in output that turned out to have been printed by this case.
+    /// Merges in `inner`, whose output turned out to belong to this case.
     pub fn absorb(&mut self, inner: Self) {
         self.transcript.append(&inner.transcript);
         self.faults.absorb(&inner.faults);
@@ -200,7 +200,7 @@ impl CapturedOutput {
         self.sanitizer.as_ref().map(SanitizerReport::failure)
     }
 
-    /// The sanitizer's report or the fault that fails this output although the firmware went on.
+    /// Returns a sanitizer's report or an uncaught fault. These fail a case even if it went on.
     pub fn survived_failure(&self, ignore_faults: bool) -> Option<Failure> {
         if ignore_faults || self.sanitizer.is_some() {
             return self.sanitizer_failure();

@@ -31,7 +31,7 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
 static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?m)^\s*#\d+ (?:0x[0-9a-f]+ in )?([^\s(]+)(?:\(.*\))? ([^(\n]+?:\d+)")
 });
-/// These blocks are about the sanitizer and the simulator, and never about the test.
+/// Matches the parts of a report that describe the sanitizer or the simulator, and not the test.
 static NOISE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?m)^ *(?:Thread T\d+ .*created by .*|Shadow bytes around .*|Shadow byte legend .*)(?:\n(?: +#\d|  \S|=>0x).*)*\n*",
@@ -41,7 +41,7 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone)]
 pub struct SanitizerReport {
     first_line: String,
-    /// UBSan's one line begins with the place. The others give a stack.
+    /// The source location, if this is UBSan's report. The other sanitizers print a stack instead.
     place: Option<String>,
     following: Vec<u8>,
 }
@@ -111,7 +111,7 @@ impl SanitizerReport {
     }
 }
 
-/// ASan names both neighbours of an address that lies between two global variables.
+/// ASan names both global variables around an address, so take the nearer one.
 fn nearest_variable(report: &str) -> Option<&str> {
     let distance = |found: &regex::Captures| found.get(1).map(|n| n.as_str().parse::<u64>().ok());
     let nearest = VARIABLE.captures_iter(report).min_by_key(distance)?;

@@ -1,4 +1,4 @@
-//! The two ends of some output, in bounded memory.
+//! Keeps the beginning and the end of some output, in bounded memory.
 
 use crate::text::printable;
 

@@ -57,7 +57,8 @@ impl Attempts {
             merged.passes += u32::from(case.status == Status::Passed);
         }
         let is_clean = !attempt.cases.iter().any(CaseResult::is_unsettled);
-        // An entry that is no case, such as a crash in a teardown, is absent from a clean attempt.
+        // A failure outside any case, such as in a teardown, has no pass line.
+        // A clean retry clears it.
         if is_clean && self.policy == Policy::Retry {
             for (id, merged) in &mut self.cases {
                 if !id.subject.is_case() && merged.last_attempt < self.count {
@@ -72,7 +73,7 @@ impl Attempts {
         }
     }
 
-    /// The merged cases hold the output that matters, and the console holds the rest.
+    /// Drops the cases' output, which the merged cases and the console file already hold.
     fn keep(&mut self, mut attempt: Attempt) {
         for case in &mut attempt.cases {
             case.output = String::new();
@@ -80,7 +81,8 @@ impl Attempts {
         self.kept.push(attempt);
     }
 
-    /// Whether another attempt could clear a failure. That rules out a failed build or bench.
+    /// Whether another attempt could clear a failure.
+    /// A failed build or a bench fault is not retried.
     pub fn is_worth_retrying(&self) -> bool {
         let mut failures = self.cases.values().filter_map(|case| case.result.failure());
         failures.any(Failure::is_the_firmwares)
@@ -112,7 +114,7 @@ impl Merged {
         match (&self.result.status, &later.status) {
             _ if self.last_attempt == 0 => true,
             (Status::Failed(_), _) if policy == Policy::Repeat => false,
-            // Only a pass clears a failure, and a fault of the bench says nothing about the firmware.
+            // Only a pass clears a failure. A bench fault never replaces one.
             (Status::Failed(_), Status::Failed(failure)) => failure.is_the_firmwares(),
             (Status::Failed(_), status) => *status == Status::Passed,
             (_, Status::NotRun { .. }) => false,

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub kind: FailureKind,
-    /// The one line a person needs.
+    /// A one-line summary of the cause.
     pub message: String,
-    /// Further causes and the next step.
+    /// Further lines, such as other causes and hints.
     pub detail: String,
-    /// From a crash's fault dump. They become source lines before the failure is stored.
+    /// The addresses in a crash's fault dump.
+    /// They become source lines before the failure is stored.
     #[serde(skip)]
     pub addresses: Option<Box<FaultAddresses>>,
 }
@@ -86,7 +87,7 @@ impl Failure {
         }
     }
 
-    /// Whether running the same image again could show it, or not show it.
+    /// Whether the running firmware caused it, so that another attempt could end differently.
     pub fn is_the_firmwares(&self) -> bool {
         self.kind.exit_code() == 1
             && !matches!(self.kind, FailureKind::Build | FailureKind::Interrupted)

@@ -40,24 +40,24 @@ pub struct Record {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RecordedShard {
-    /// It counts from 1.
+    /// This part's number, counting from 1.
     pub number: usize,
     pub count: usize,
-    /// What all parts share: a plan's identifier, or a digest of the names of the tests.
+    /// Identifies the split: a plan's identifier, or a digest of the tests' names.
     pub split: String,
     /// The numbers of a plan's jobs that have nothing to do, and so need not run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub idle: Vec<usize>,
 }
 
-/// What a test came to over all of its attempts.
+/// The result of a test, merged over all of its attempts.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestResult {
     #[serde(flatten, with = "stored::test_id")]
     pub id: TestId,
     pub path: String,
     pub sha256: Option<String>,
-    /// A digest of the image's loadable bytes and settings, which a rebuild keeps.
+    /// A digest of the image's loadable bytes and settings. It stays the same over a rebuild.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
     /// Some of its cases were left out.
@@ -82,7 +82,7 @@ pub struct TestResult {
     #[serde(rename = "seconds", with = "seconds")]
     pub duration: Duration,
     pub cases: Vec<CaseResult>,
-    /// Empty if there was only one, which the fields above describe. Clean repeats are left out.
+    /// Empty if there was only one attempt. Under `--repeat`, those that passed are left out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
 }
@@ -111,7 +111,7 @@ pub struct BenchUse {
     pub flash: Duration,
     /// A read-back showed that the board already held the image.
     pub flash_skipped: bool,
-    /// The faults after which the image was tried again.
+    /// The bench faults that caused the image to be tried again.
     pub faults: Vec<BenchFault>,
 }
 
@@ -128,18 +128,18 @@ pub struct CaseResult {
     pub name: Subject,
     #[serde(flatten)]
     pub status: Status,
-    /// Target time where ztest printed one, which on a simulator is not wall time.
+    /// The time that ztest printed, if any. On a simulator that is not wall time.
     #[serde(rename = "seconds", with = "seconds")]
     pub duration: Duration,
     pub output: String,
     /// For a failure of the firmware, the shell command that runs it again.
     pub rerun: Option<String>,
-    /// For the terminal alone: that command with the free-form arguments that `rerun` leaves out.
+    /// `rerun` with the arguments that may hold secrets. Only the terminal shows it.
     #[serde(skip)]
     pub rerun_in_full: Option<Box<str>>,
-    /// How it failed in the attempts before this one. With a pass, they make it flaky.
+    /// Its failures in earlier attempts. A case that passed after any is flaky.
     pub earlier_failures: Vec<EarlierFailure>,
-    /// For a failure under `--repeat`, of which only the first is kept.
+    /// How often it passed and failed under `--repeat`. Only the first failure is kept.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
 }
@@ -278,7 +278,8 @@ impl Record {
         if let Some(signal) = self.signal {
             return 128 + signal as u8;
         }
-        // The firmware comes before the bench, so that a CI which retries bench faults hides nothing.
+        // Firmware failures outrank bench faults, so a CI that retries on exit code
+        // 3 cannot hide one.
         let applies = |code: &u8| {
             self.failures()
                 .any(|failure| failure.kind.exit_code() == *code)

@@ -10,7 +10,8 @@ use crate::id::{Subject, TestId};
 
 pub const FORMAT_VERSION: u32 = 1;
 
-/// Files have no place for the runner's own errors, so they hold each as a test of this name.
+/// The file format has no field for the runner's own errors, so each is stored as a
+/// test of this name.
 const RUNNER: &str = "ztest-runner";
 
 #[derive(Serialize, Deserialize)]
@@ -38,7 +39,7 @@ impl Record {
         tests.chain(errors.map(Cow::Owned))
     }
 
-    /// Takes in a test as a file holds it.
+    /// Adds a test that was read from a file. It may turn out to be one of the runner's errors.
     pub fn add_stored(&mut self, mut test: TestResult) {
         let is_error = |case: &CaseResult| case.name == Subject::Run && case.failure().is_some();
         let is_runner = test.id.name() == RUNNER && test.id.platform().is_empty();
@@ -46,7 +47,7 @@ impl Record {
             self.errors.extend(test.failures().map(Failure::clone));
             return;
         }
-        // Earlier releases let a skip on a retry replace a failure.
+        // Earlier releases let a skip on a retry replace a failure, so restore that failure.
         test.cases
             .iter_mut()
             .for_each(CaseResult::fail_if_skip_hid_a_failure);
@@ -87,7 +88,7 @@ impl<'de> Deserialize<'de> for Record {
     }
 }
 
-/// A record spells a test's identity as `board` and `scenario`.
+/// A record stores a test's platform as `board`, and its name as `scenario`.
 pub(super) mod test_id {
     use super::{Cow, Deserialize, Deserializer, Serialize, Serializer, TestId};
 

@@ -10,11 +10,12 @@ use crate::catalog::{CaseSet, parent_name};
 use crate::error::{Error, ErrorKind};
 use crate::id::{Subject, TestId};
 
-/// Each test holds only its unsettled entries, as not run. A failure is among their earlier ones.
+/// The entries that have yet to pass, by test.
+/// Each is marked as not run, and keeps its failure in `earlier_failures`.
 #[derive(Default)]
 pub struct Unsettled(IndexMap<TestId, TestResult>);
 
-/// The cases that a rerun was asked for, and the part of them that is this shard's.
+/// The cases that a rerun covers: over all shards, and in this one.
 #[derive(Default)]
 pub struct Scope {
     pub all_shards: HashMap<TestId, CaseSet>,
@@ -100,7 +101,8 @@ impl Unsettled {
         }
     }
 
-    /// Adds to the rerun's `results` what it has not cleared. Fails if they would otherwise pass.
+    /// Adds the entries that the rerun did not clear to its `results`. Returns an error if they
+    /// would otherwise let the run pass.
     pub fn carry_into(self, results: &mut Vec<TestResult>, scope: &Scope) -> Result<(), Error> {
         let positions: HashMap<_, _> = results
             .iter()
@@ -133,7 +135,8 @@ impl Unsettled {
     }
 }
 
-/// Returns whether an entry was left over that nothing in `result` accounts for.
+/// Adds the uncleared entries to `result`. Returns true if there is one, and `result` has no
+/// failure or quarantine to explain it.
 fn carry_entries(entries: Vec<CaseResult>, result: &mut TestResult, is_whole: bool) -> bool {
     let was_reached = |case: &CaseResult| !matches!(case.status, Status::NotRun { .. });
     let has_run_whole = is_whole && result.was_started && result.cases.iter().all(was_reached);
@@ -161,7 +164,7 @@ fn carry_entries(entries: Vec<CaseResult>, result: &mut TestResult, is_whole: bo
         let is_settled = match own {
             Some(&at) => is_settled_by(&result.cases[at]),
             None if !names_a_case(&entry) => has_run_whole,
-            // The values of a parameterised case stand for their parent.
+            // A parameterised case is settled once all of its values are.
             None if !family.is_empty() && *key.1 == *entry.name => {
                 family.iter().all(|at| is_settled_by(&result.cases[*at]))
             }

@@ -1,4 +1,4 @@
-//! Boots and resets, and banners that are neither.
+//! Detects boots and resets, and tells them from banners that mean neither.
 
 use std::mem::take;
 
@@ -10,16 +10,16 @@ use crate::judge::marker::{Marker, RomLine};
 use crate::judge::output::CapturedOutput;
 use crate::record::{Failure, FailureKind};
 
-/// A chain of bootloaders prints two or three banners. This many with no test are a boot loop.
+/// A chain of bootloaders prints two or three banners. This many without a test mean a boot loop.
 const BOOT_LOOP: u32 = 6;
 
-/// `CONFIG_ZTEST_RETEST_IF_PASSED` repeats for ever. The second round is the first that follows a
-/// warm reboot, so a live run watches that one too.
+/// `CONFIG_ZTEST_RETEST_IF_PASSED` repeats the tests for ever. We watch two rounds, so that one of
+/// them follows a warm reboot.
 const WATCHED_ROUNDS: u32 = 2;
 
 impl ZtestHarness {
-    /// A saved log may begin with the end of an earlier run. That is dropped, unless it shows a
-    /// case that failed: nothing proves that the failure was another image's.
+    /// Notes that a run begins. A saved log may start with the end of an earlier run, which is then
+    /// dropped. If that part has a failed case it is kept, because the failure may be this image's.
     fn begins(&mut self, is_stale: bool) {
         if !self.saw_beginning
             && self.expect.start == Start::Unmarked
@@ -57,7 +57,8 @@ impl ZtestHarness {
     pub(super) fn banner(&mut self) {
         self.begins(self.phase != Phase::Testing);
         self.rom_starts = RomStarts::default();
-        // A second core prints a banner too, so inside a suite only what follows shows a reset.
+        // A second core also prints a banner.
+        // Inside a suite, wait for the next line to tell which it was.
         let is_in_suite = self.open_suite.is_some() || self.runs.running().is_some();
         let faults = &self.output().faults;
         if is_in_suite && !faults.has_halted() && !faults.may_be_fatal() {
@@ -79,7 +80,7 @@ impl ZtestHarness {
         }
     }
 
-    /// Decides by the next line of ztest's whether a banner inside a suite was a reset.
+    /// Uses ztest's next line to decide whether a banner inside a suite was a reset.
     pub(super) fn explain_banners(&mut self, next: Marker) {
         if self.unexplained_banners == 0 {
             return;
@@ -130,7 +131,7 @@ impl ZtestHarness {
         self.is_over |= self.passed_rounds >= WATCHED_ROUNDS || self.expect.is_narrowed();
     }
 
-    /// `reason` is the boot ROM's, where it gives one.
+    /// Handles a reset. `reason` comes from the boot ROM, if it printed one.
     pub(super) fn resets(&mut self, reason: Option<&str>) {
         let fault = if self.expect.ignore_faults {
             self.output().sanitizer_failure()
@@ -174,7 +175,7 @@ impl ZtestHarness {
         )
     }
 
-    /// A later boot's good verdict must not erase this one's.
+    /// Records a failed verdict, so that a later boot's good verdict cannot erase it.
     pub(super) fn remember_failed_closing(&mut self) {
         if self.closing() == Some(false) && !self.ledger.has_failure {
             let failure = Failure::new(

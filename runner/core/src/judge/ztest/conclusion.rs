@@ -1,4 +1,4 @@
-//! From the ledger to a result for every case.
+//! Turns the ledger into a result for every case.
 
 use std::collections::{HashMap, HashSet};
 use std::mem::take;
@@ -98,7 +98,7 @@ impl ZtestHarness {
                 .selected
                 .as_ref()
                 .is_none_or(|cases| cases.contains(suite, parent_name(name)));
-            // A name that the image does not have was damaged on the wire.
+            // If the image has no case of this name, the name was corrupted on the serial line.
             let is_real = (self.expect.known.as_ref())
                 .is_none_or(|known| known.contains(suite, parent_name(name)));
             if !is_selected
@@ -173,9 +173,10 @@ impl ZtestHarness {
         results
     }
 
-    /// Drops names that the wire damaged, or that a hook merely printed.
+    /// Drops case names that were corrupted on the serial line, or that a hook merely printed.
     fn drop_damaged_names(&mut self, suite: &str, log: &mut SuiteLog) {
-        // A damaged name's failure is also in the verdict. Under a good verdict it has to stay.
+        // A failure under a corrupted name may be dropped only if ztest's verdict
+        // reports a failure too.
         let must_stay = |case: &CaseLog| {
             case.failure.is_some() || case.fails > 0 && self.closing() != Some(false)
         };
@@ -208,7 +209,7 @@ impl ZtestHarness {
         }
     }
 
-    /// A suite that ran to its end in an image that prints neither case lines nor a full summary.
+    /// Concludes a suite that ran to its end, in an image that prints no line for each case.
     fn conclude_unlisted(&self, suite: &str, log: &SuiteLog) -> Option<Vec<CaseResult>> {
         let selected: Vec<_> = self
             .expect
@@ -271,7 +272,7 @@ impl ZtestHarness {
         if let Some(failure) = &case.failure {
             return (Status::Failed(failure.clone()), output);
         }
-        // ztest also calls a mix of passes and skips flaky.
+        // ztest also says FLAKY for a mix of passes and skips, which is no failure.
         let is_mixed = case.passes > 0 && case.skips > 0 && case.unfinished == 0
             || self.closing() == Some(true);
         if case.fails > 0
@@ -318,7 +319,8 @@ impl ZtestHarness {
         (status, output)
     }
 
-    /// Finds a case's failed checks among those of its suite's setup or, in a quiet image, of the whole suite.
+    /// Looks for a case's failed checks in the output of its suite's setup. In an image that prints
+    /// no `START` lines, that output covers the whole suite.
     fn explain_by_setup_output(
         &self,
         suite: &str,
@@ -356,7 +358,8 @@ impl ZtestHarness {
         ))
     }
 
-    /// A failure may show only in the suite's own lines, when the wire lost the case's.
+    /// Fails the suite if its totals show a failure and no case does, as when a
+    /// case's lines are lost.
     fn check_totals(&mut self, suite: &str, log: &SuiteLog, results: &[CaseResult]) {
         let any_mixed = log.cases.values().any(|case| {
             case.passes + case.skips > 1 && case.skips > 0 || case.summary == Some(Outcome::Flaky)

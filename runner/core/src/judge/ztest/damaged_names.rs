@@ -1,13 +1,14 @@
-//! Finds the case that is meant by a `START` line which the wire damaged.
+//! Recovers the name of a case whose `START` line was corrupted on the serial line.
 
 use super::ZtestHarness;
 use crate::catalog::parent_name;
 
-/// Bytes lost, added or changed.
+/// The most bytes that may be lost, added or changed in a name.
 const MAX_DAMAGE: usize = 2;
 
 impl ZtestHarness {
-    /// The real name of the running case, if the image has none of that name and only one that is near.
+    /// If the running case's name is not in the image, returns the one real name
+    /// that is closest to it.
     pub(super) fn undamaged_name(&self) -> Option<String> {
         let case = &self.runs.running()?.case;
         let suite = self.open_suite.as_ref()?;

@@ -1,4 +1,4 @@
-//! What the way in which the console ended adds to the ledger.
+//! Records the failure, if any, that follows from how the console ended.
 
 use super::{Phase, ZtestHarness};
 use crate::id::Subject;
@@ -7,7 +7,8 @@ use crate::record::{Failure, FailureKind};
 
 impl ZtestHarness {
     pub(super) fn end(&mut self, ending: &Ending) {
-        // A banner after which the case never went on was a reset, unless we cut the run short.
+        // If the case never went on after a banner, the banner was a reset, unless
+        // we stopped the run.
         let is_cut_by_us = matches!(ending, Ending::Cancelled | Ending::Interrupted(_));
         if self.unexplained_banners > 0 && !is_cut_by_us && !self.expect.expect_reboot {
             return self.resets(None);
@@ -43,13 +44,15 @@ impl ZtestHarness {
         if let Some(fault) = self.stopping_fault(ending) {
             return self.charge(fault);
         }
-        // The rounds of a retest never end, so the console has to stop in the middle of one.
+        // Retests go on for ever, so it is no failure that the console stops in the
+        // middle of a round.
         if self.passed_rounds > 0 && *ending == Ending::Stopped {
             self.runs.take_running();
             self.phase = Phase::Closed { passed: true };
             return;
         }
-        // After a reset or another image's output, it was the runner that stopped listening.
+        // The runner stopped reading, for `--fail-fast`, a reset or a wrong image.
+        // Blame no case for that.
         if *ending == Ending::Cancelled || self.is_over && *ending == Ending::Stopped {
             self.runs.take_running();
             return;
@@ -62,7 +65,8 @@ impl ZtestHarness {
             Ending::Stopped if !self.saw_output => incomplete("the console is empty"),
             _ => ending.failure_without_verdict(self.when(), self.output()),
         };
-        // A failed assertion stops everything in an old version's setup, or without threads.
+        // Add the failed checks.
+        // One can stop the firmware in an old ztest's setup, or without threads.
         self.charge(self.output().with_checks(failure));
     }
 

@@ -10,13 +10,13 @@ use crate::judge::output::{CapturedOutput, failure_of};
 use crate::record::{CaseResult, Failure, Status};
 use crate::text::shortened;
 
-/// Output kept for one case that did not fail, and for all such cases of an image.
+/// How much output is kept for each case that did not fail, and for all of them together.
 const PASSED_OUTPUT: usize = 2 * 1024;
 const PASSED_BUDGET: usize = 1024 * 1024;
 /// Once failed cases have used this much, each further one keeps as little as a passed one.
 const FAILED_BUDGET: usize = 4 * 1024 * 1024;
-/// Bounds the ledger against a console that invents names or failures without end. Turning it into
-/// results and reports takes about three times as much memory.
+/// Limits the ledger, in case a console prints new names or failures without end. The results and
+/// reports made from it take about three times as much memory.
 pub const MAX_MEBIBYTES: usize = 48;
 
 #[derive(Default)]
@@ -28,7 +28,7 @@ pub struct Ledger {
     pub has_failure: bool,
     passed_output: usize,
     failed_output: usize,
-    /// About the memory that it holds.
+    /// An estimate of its memory use, in bytes.
     weight: usize,
 }
 
@@ -38,7 +38,7 @@ pub struct SuiteLog {
     pub ended: bool,
     pub said_failed: bool,
     pub tally: Option<Tally>,
-    /// What came before the first `START`: the setup's output, or all of it in a quiet image.
+    /// The output before the first `START`. In an image that prints none, it is the whole suite's.
     pub setup_output: Option<Box<CapturedOutput>>,
     pub cases: IndexMap<String, CaseLog>,
 }
@@ -53,7 +53,7 @@ pub struct CaseLog {
     /// Runs whose result line never came.
     pub unfinished: usize,
     pub summary: Option<Outcome>,
-    /// Fails the case whatever any line says.
+    /// A failure, such as a crash, that stands even if ztest reports a pass.
     pub failure: Option<Failure>,
     /// The failed checks of a run that did not pass.
     pub explanation: Option<Failure>,
@@ -65,7 +65,7 @@ pub struct CaseLog {
 /// One run of one case.
 pub struct Run {
     pub case: String,
-    /// When its `START` line came, and what stood before it on that line.
+    /// The time of its `START` line, and that line's prefix.
     pub start: Option<(Duration, String)>,
     pub result: Option<(Outcome, Duration)>,
     pub failure: Option<Failure>,
@@ -86,7 +86,8 @@ impl CaseLog {
         self.output.len() + failures.map(weight_of).sum::<usize>()
     }
 
-    /// How many of the three kinds of line named this case. A name that the wire damaged has one.
+    /// Counts which of START, result and summary lines named this case.
+    /// A corrupted name has only one.
     pub fn kinds_of_line(&self) -> usize {
         [self.starts > 0, self.results() > 0, self.summary.is_some()]
             .into_iter()
@@ -125,7 +126,7 @@ impl Ledger {
         get_or_add(&mut log.cases, case, &mut self.weight)
     }
 
-    /// Of a suite that runs several times, the first setup's output is kept.
+    /// If a suite runs several times, only the first setup's output is kept.
     pub fn add_setup_output(&mut self, suite: &str, output: CapturedOutput) {
         if self.suite(suite).setup_output.is_none() {
             self.weight += output.weight();
@@ -139,7 +140,7 @@ impl Ledger {
         let is_bad = fails || run.failure.is_some();
         let had_failed = self.case(suite, &run.case).has_failed();
         let is_first = self.case(suite, &run.case).results() == 0;
-        // The first bad run is the one to show.
+        // Keep the output of the first run that failed.
         let output = (!had_failed && (is_bad || is_first || outcome.is_none()))
             .then(|| self.budgeted(run.output.text(), is_bad || outcome.is_none()));
         self.has_failure |= is_bad;
@@ -181,7 +182,7 @@ impl Ledger {
         kept
     }
 
-    /// Adds a failure that belongs to no case. A second one of that name joins the first one's detail.
+    /// Adds a failure that belongs to no case. Later ones of the same name are added to its detail.
     pub fn add_entry(&mut self, suite: &str, name: Subject, failure: Failure, output: String) {
         const MAX_DETAIL: usize = 4096;
         self.has_failure = true;
@@ -212,7 +213,7 @@ impl Ledger {
         }
     }
 
-    /// The line that ends a suite has named the cases that came without its beginning.
+    /// Moves the cases that had no suite into `suite`, whose first line was lost.
     pub fn name_unknown_suite(&mut self, suite: &str) {
         let Some(unknown) = self.suites.shift_remove("") else {
             return;

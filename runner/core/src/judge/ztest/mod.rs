@@ -75,31 +75,32 @@ pub struct ZtestHarness {
     // Lines whose meaning depends on what follows them.
     /// Banners inside the open suite, which are a reset unless the suite goes on.
     unexplained_banners: u32,
-    /// What a closing line inside the running case said, while nothing has followed it.
+    /// The verdict of a closing line printed inside the running case. Further output clears it.
     closing_inside_case: Option<bool>,
-    /// A suite's first line that seemed to be quoted. It was real if a rule follows.
+    /// A suite whose first line looked like a case's own output.
+    /// It is real if a separator line follows.
     quoted_suite_start: Option<String>,
-    /// The last marker, while only blank space has followed it.
+    /// The text of the last marker. Any output other than blank space clears it.
     previous_marker: String,
-    /// The next line end is a marker's, and so no part of any case's output.
+    /// The next line end belongs to a marker, so it is left out of the case's output.
     drops_line_end: bool,
 
-    // `CONFIG_ZTEST_RETEST_IF_PASSED`.
+    // The state of `CONFIG_ZTEST_RETEST_IF_PASSED`.
     passed_rounds: u32,
     retest_began: Duration,
     is_reboot_announced: bool,
 
-    // What holds for the whole console.
+    // Facts about the whole console.
     saw_output: bool,
     /// A banner or a suite's first line has been seen.
     saw_beginning: bool,
     /// The image prints `START` or result lines.
     prints_cases: bool,
-    /// ztest or the board gave up, leaving cases that another start could reach.
+    /// The firmware stopped early, so another start could run the remaining cases.
     cut_short: bool,
     /// Nothing more that is printed can change the outcome.
     is_over: bool,
-    /// What follows is not about this image, however much of it has been read already.
+    /// All further input is ignored, for example because the console is another image's.
     has_given_up: bool,
 }
 
@@ -116,7 +117,7 @@ impl Harness for ZtestHarness {
         }
         self.now = now;
         self.saw_output = true;
-        // With two console back ends every line comes twice. A boot ROM has only one.
+        // With two console back ends, every line is printed twice. A boot ROM's lines never are.
         if take(&mut self.previous_marker) == line.text && !matches!(line.marker, Marker::Rom(_)) {
             self.drops_line_end = true;
             return;
@@ -144,7 +145,7 @@ impl Harness for ZtestHarness {
 
     fn progress(&self) -> Progress {
         let (faults, expect) = (&self.output().faults, &self.expect);
-        // A test that wants both a fault and a reboot may go on after the fault has reset it.
+        // A test that expects both a fault and a reboot may go on after the fault resets the board.
         let may_restart = expect.ignore_faults && expect.expect_reboot;
         if self.is_over {
             Progress::Over
@@ -206,7 +207,7 @@ impl ZtestHarness {
         }
     }
 
-    /// The test's own fault handler has ended the run, as it does for a fault that was not due.
+    /// Whether the test's own fault handler has ended the run, as it does for an unexpected fault.
     fn has_handler_given_up(&self) -> bool {
         self.closing_inside_case == Some(false) && !self.output().faults.is_empty()
     }
@@ -259,7 +260,8 @@ impl ZtestHarness {
         self.explain_banners(line.marker);
         match line.marker {
             Marker::Evidence(evidence) => {
-                // native_sim prints a line of its own after a handler's closing line.
+                // native_sim prints a fault line after the handler's closing line,
+                // which must not clear it.
                 let closing = self.closing_inside_case;
                 self.print(raw);
                 self.output_mut().note(evidence, line);
@@ -345,7 +347,7 @@ impl ZtestHarness {
         } else {
             output.faults.uncaught()
         };
-        // A failed case keeps its checks as the explanation: they hold the one in `after` too.
+        // A failed case is explained by its checks, which include one that failed in `after`.
         let bail = if run.result.is_none() || passed {
             output.bail.take()
         } else {
@@ -356,7 +358,8 @@ impl ZtestHarness {
             .add_run(self.open_suite.as_deref().unwrap_or(""), run);
     }
 
-    /// The firmware has gone on, past whatever it printed outside a case.
+    /// Records the output outside any case, once the firmware has gone on.
+    /// A fault in it is a failure.
     fn record_outside_case(&mut self) {
         let output = take(&mut self.outside_case);
         if let Some(fault) = output.survived_failure(self.expect.ignore_faults) {

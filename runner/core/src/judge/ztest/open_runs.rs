@@ -1,7 +1,8 @@
-//! The cases that have started and whose lines are not yet final.
+//! Holds the cases that have started, until their results are certain.
 //!
-//! A `START` or a result inside an open case is either printed by that case, or real after the
-//! wire lost a result. It is held until that is known: the open case's own result means the former.
+//! A `START` or result line inside an open case may be that case's own output. It may also be real,
+//! if the open case's result was lost. If the open case's result does come, the lines in between
+//! were its output.
 
 use std::time::Duration;
 
@@ -42,7 +43,7 @@ impl OpenRuns {
             .rposition(|run| run.result.is_none() && run.case == case)
     }
 
-    /// Whether `prefix` reads like words of the running case, and not like this console's own prefix.
+    /// Whether `prefix` looks like text that the running case printed, and not like a log prefix.
     pub fn seems_quoted(&self, prefix: &str) -> bool {
         self.running()
             .and_then(|run| run.start.as_ref())
@@ -64,7 +65,8 @@ impl OpenRuns {
         });
     }
 
-    /// `outside_case` is what was printed outside any case; a result whose `START` was lost owns it.
+    /// Records a result.
+    /// If the case's `START` was lost, the output in `outside_case` is taken as its own.
     pub fn finish(
         &mut self,
         case: &str,
@@ -73,7 +75,7 @@ impl OpenRuns {
     ) {
         let Some(index) = self.position(case) else {
             let mut output = std::mem::take(outside_case);
-            // The open case may be this very one, under a damaged name.
+            // The running case may be this same case under a corrupted name, so copy its checks.
             output.checks.extend(
                 self.running()
                     .into_iter()

@@ -1,4 +1,4 @@
-//! Tells ztest's own lines from a test's output that reads like them.
+//! Tells ztest's own lines from test output that looks like them.
 
 use super::ZtestHarness;
 use crate::catalog::parent_name;
@@ -19,10 +19,10 @@ impl ZtestHarness {
         known.contains(suite, parent_name(case))
     }
 
-    /// Whether a line that reads like a marker is only the running case's own output.
+    /// Whether a line that looks like a marker is only the running case's own output.
     pub(super) fn is_own_output(&self, line: &MarkedLine) -> bool {
         match line.marker {
-            // A bootloader runs only after a reset, so inside a case its words are the test's.
+            // A bootloader runs only after a reset. Without one, the case itself printed this line.
             Marker::Evidence(Evidence::Fault(FaultLine::NoBootableImage)) => {
                 return self.runs.running().is_some() && self.unexplained_banners == 0;
             }

@@ -1,4 +1,4 @@
-//! What each step of a run means: suites, cases, the summary and the closing line.
+//! Handles ztest's lines for suites, cases, the summary and the verdict.
 
 use std::mem::{replace, take};
 use std::time::Duration;
@@ -10,7 +10,8 @@ use crate::judge::marker::Outcome;
 use crate::record::{Failure, FailureKind};
 
 impl ZtestHarness {
-    /// Charges what stopped the firmware to the running case, or else to an entry of its own.
+    /// Blames the running case for what stopped the firmware.
+    /// If none is running, blames the suite or the run.
     pub fn charge(&mut self, failure: Failure) {
         self.cut_short = true;
         let now = self.now;
@@ -44,7 +45,7 @@ impl ZtestHarness {
                 .ledger
                 .add_entry("", Subject::Run, failure, output.text());
         };
-        // An image that prints no START line leaves no doubt when it was asked for one case.
+        // Without START lines we can still blame the case, if only one was selected.
         let sole_case = self
             .expect
             .selected
@@ -69,7 +70,8 @@ impl ZtestHarness {
 
     pub(super) fn suite_starts(&mut self, suite: &str) {
         self.begins_without_banner();
-        // Without a banner a reset shows only as this. Zephyr 1.x prints a verdict after each suite.
+        // In an image without a banner, an unexpected suite start is the only sign of a reset. A
+        // verdict alone is no sign, since Zephyr 1.x prints one after each suite.
         let ran_before = self.ledger.suites.get(suite).is_some_and(|log| log.began);
         if self.runs.running().is_some()
             || self.unexplained_banners > 0
@@ -117,7 +119,7 @@ impl ZtestHarness {
     }
 
     pub(super) fn case_ends(&mut self, case: &str, prefix: &str, result: (Outcome, Duration)) {
-        // Output that lacked a newline.
+        // The prefix is the case's last output, if that did not end in a newline.
         self.output_mut().print(prefix.trim_end().as_bytes());
         self.runs.finish(case, result, &mut self.outside_case);
         self.notice_case_line();
