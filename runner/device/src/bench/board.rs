@@ -1,4 +1,4 @@
-//! One board of the bench: a description, with nothing opened.
+//! The description of one board. Nothing here opens a probe or a port.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -12,7 +12,7 @@ use ztest_zephyr::platform::same_platform;
 #[derive(Clone, Debug, Default)]
 pub struct Board {
     pub id: String,
-    /// Empty for a board that was not in a map, which takes any image.
+    /// Empty for a board that is not in a map. Such a board takes any image.
     pub platforms: Vec<String>,
     /// A serial number, or probe-rs's `VID:PID:SERIAL`.
     pub probe: Option<String>,
@@ -37,7 +37,7 @@ pub enum Port {
     Command(Vec<String>),
 }
 
-/// A device file. A port that re-enumerates gets a new one, even under the same name.
+/// Identifies a device file. It changes when a port re-enumerates, even under the same name.
 #[derive(Clone, Copy, PartialEq)]
 pub struct DeviceNode {
     inode: u64,
@@ -60,7 +60,7 @@ pub struct Flashing {
     pub timeout: Option<Duration>,
     /// The port is opened only after flashing.
     pub before_console: bool,
-    /// The flasher stays until the test ends.
+    /// The flasher keeps running until the test ends.
     pub with_test: bool,
 }
 
@@ -128,8 +128,8 @@ impl Port {
         })
     }
 
-    /// Names a board that is known by nothing else. Every user can read the id in the lock
-    /// directory, so a command's arguments stay out of it.
+    /// Makes an id for a board that has only a port. A command is hashed, because every user can
+    /// read ids in the lock directory.
     pub fn as_board_id(&self) -> String {
         match self {
             Self::Command(words) => {
@@ -140,7 +140,8 @@ impl Port {
         }
     }
 
-    /// Both the name and the device: a link outlives a re-enumeration, and two links may share a device.
+    /// Locks both the path and the device behind it. A link outlives a re-enumeration, and two
+    /// links may point to one device.
     pub fn lock_keys(&self) -> Vec<String> {
         match self {
             Self::Serial(path) => {
@@ -151,7 +152,7 @@ impl Port {
                     .map(|name| format!("port-{}", name.display()))
                     .collect()
             }
-            // Boards may share a command, since it is told the board's id.
+            // Boards may share a command, since it is told the board's id. So it needs no lock.
             Self::Command(_) => Vec::new(),
             Self::Tcp(address) => vec![format!("port-{address}")],
         }
@@ -193,7 +194,7 @@ pub fn probe_name(probe: &str) -> &str {
     }
 }
 
-/// The form in which serial numbers are compared: tools differ in case and in leading zeros.
+/// Normalises a serial number for comparison, since tools differ in case and in leading zeros.
 pub fn canonical_serial(probe: &str) -> String {
     probe_name(probe).trim_start_matches('0').to_lowercase()
 }
@@ -214,12 +215,13 @@ impl Board {
             .filter(|serial| !serial.is_empty())
     }
 
-    /// Under which its health is kept: its probe's, since that is the same however the board was named.
+    /// The key of its health file.
+    /// The probe is preferred, since it is the same however the board was named.
     pub fn key(&self) -> String {
         key_of(self.probe.as_ref().unwrap_or(&self.id))
     }
 
-    /// Those of its probe and of its id. Unlike a port's name, they never pass to another board.
+    /// The keys of its probe and its id. Unlike a port's name, these never pass to another board.
     pub fn own_keys(&self) -> BTreeSet<String> {
         [self.key(), key_of(&self.id)].into()
     }
@@ -228,13 +230,14 @@ impl Board {
         self.own_keys().contains(&key_of(id_or_probe))
     }
 
-    /// Every name by which someone else could reach any part of it.
+    /// The keys of its probe, its id and its ports.
+    /// Someone else could reach the board by any of them.
     pub fn lock_keys(&self) -> BTreeSet<String> {
         let port_keys = self.ports().flat_map(Port::lock_keys);
         self.own_keys().into_iter().chain(port_keys).collect()
     }
 
-    /// `target` is Zephyr's board target, such as `nrf52840dk/nrf52840`.
+    /// `target` is a platform, such as `nrf52840dk/nrf52840`.
     pub fn is_platform(&self, target: &str) -> bool {
         self.platforms.is_empty()
             || self

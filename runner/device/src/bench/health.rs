@@ -9,7 +9,7 @@ use super::board::Board;
 use super::locks::{LockDir, read_shared_file, replace_shared_file};
 use crate::os::user_name;
 
-/// For this long after a fault, a board is used only if no sound one fits.
+/// For this long after a fault, a board is used only if no healthy one fits.
 const REST: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Default, Serialize, Deserialize)]
@@ -21,7 +21,8 @@ pub struct Health {
     pub faults_in_a_row: u64,
     pub last_fault: String,
     last_fault_at: Option<SystemTime>,
-    /// A guess for choosing a board. Only a read-back spares a flash.
+    /// The image that it ran last, as a hint for choosing a board.
+    /// Flashing is skipped only after a read-back.
     pub image_sha256: Option<String>,
 }
 
@@ -104,7 +105,7 @@ pub fn disable(dir: &LockDir, board: &Board, reason: &str) -> io::Result<()> {
     set_disabled(dir, board, &note)
 }
 
-/// Also ends the rest after a fault.
+/// Also clears the board's recent faults, so that it is no longer avoided.
 pub fn enable(dir: &LockDir, board: &Board) -> io::Result<()> {
     set_disabled(dir, board, "")?;
     Health {

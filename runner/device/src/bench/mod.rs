@@ -1,4 +1,5 @@
-//! The lab bench: which boards there are, who holds them, and how to flash and hear them.
+//! The bench: which boards there are, who holds them, and how to flash them and
+//! read their consoles.
 
 pub mod board;
 pub mod console;
@@ -21,7 +22,8 @@ pub use self::settings::Settings;
 #[derive(Default)]
 pub struct Bench {
     pub settings: Settings,
-    /// With the name of where they came from. Read only when an image needs a board.
+    /// The boards, and the name of their source for messages.
+    /// They are read when an image first needs one.
     boards: OnceCell<Result<(Vec<Board>, String), Error>>,
 }
 
@@ -60,7 +62,7 @@ impl Bench {
         ))
     }
 
-    /// The boards that can run an image built for `target`, which is empty when that is not known.
+    /// The boards that can run an image for the platform `target`, which is empty if it is unknown.
     pub async fn suitable(
         &self,
         target: &str,

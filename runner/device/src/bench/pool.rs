@@ -1,4 +1,4 @@
-//! Waits for the best of the boards that would do.
+//! Waits for a suitable board, and locks the best one that is free.
 
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
@@ -11,9 +11,9 @@ use super::health::{Health, disabled};
 use super::locks::{Lock, LockDir, Ticket, is_within_hold};
 use crate::os::port_user;
 
-/// File locks cannot be awaited with a time limit, nor several at once.
+/// We poll, because a wait for a file lock can have no time limit and cannot cover several files.
 const POLL: Duration = Duration::from_millis(15);
-/// Looking for a terminal program means reading every process's descriptors.
+/// Checking for a terminal program reads every process's descriptors, so it is done less often.
 const PORT_POLL: Duration = Duration::from_millis(500);
 const SAY_AFTER: Duration = Duration::from_millis(500);
 
@@ -22,17 +22,18 @@ pub struct Request<'a> {
     pub purpose: &'a str,
     pub image_sha256: Option<&'a str>,
     pub timeout: Duration,
-    /// A debugging session may want the board because it is sick or disabled, or beside a terminal.
+    /// Also accept a board that is faulty, disabled or open in a terminal, as for a
+    /// debugging session.
     pub takes_any_state: bool,
 }
 
 pub struct Lease {
-    /// Into the request's boards.
+    /// An index into the request's boards.
     pub index: usize,
     pub lock: Lock,
 }
 
-/// `say` is told once who is in the way, if the wait is long enough to notice.
+/// If the wait is long enough to notice, `say` is called once with who holds the boards.
 pub async fn acquire(
     dir: &LockDir,
     request: &Request<'_>,
@@ -65,7 +66,7 @@ pub async fn acquire(
             (is_ours[*index] || !is_claimed) && !had_terminal
         };
         let turns: Vec<_> = (0..keys.len()).filter(is_our_turn).collect();
-        // Those further back in the queue touch no board's files, so a long queue costs little.
+        // Read the boards' files only when it is our turn, so that a long queue costs little.
         let best_first = if turns.is_empty() {
             Vec::new()
         } else {
@@ -111,7 +112,7 @@ fn obstacles(dir: &LockDir, request: &Request) -> Result<Vec<String>, Error> {
     ranked(dir, request)?.into_iter().map(describe).collect()
 }
 
-/// Who has the board or its port, as the end of a sentence.
+/// Who has the board or its port, as a phrase that completes "the board is ...".
 pub fn occupant(dir: &LockDir, board: &Board) -> Result<Option<String>, Error> {
     let holder = Lock::try_take(dir, board)
         .map_err(|error| dir.error(error))?
@@ -127,7 +128,7 @@ fn ranked(dir: &LockDir, request: &Request) -> Result<Vec<usize>, Error> {
     let mut usable = Vec::new();
     let mut reasons = String::new();
     for (index, board) in request.boards.iter().enumerate() {
-        // Whoever holds a disabled board is there to look into it.
+        // A disabled board may be used inside `bench hold`, so that its holder can debug it.
         match disabled(dir, board).filter(|_| !is_within_hold(dir, board)) {
             Some(reason) => reasons += &format!("\nboard `{}` was {reason}", board.id),
             None => usable.push((index, Health::of(dir, board))),
@@ -145,7 +146,7 @@ fn ranked(dir: &LockDir, request: &Request) -> Result<Vec<usize>, Error> {
     let lacks_image = |health: &Health| {
         health.image_sha256.is_none() || health.image_sha256.as_deref() != request.image_sha256
     };
-    // A board that has had its rest counts as sound, or it could never prove itself.
+    // Old faults do not lower a board's rank, or it would never be tried again.
     let sickness = |health: &Health| health.is_sick().then_some(health.faults_in_a_row);
     usable.sort_by_key(|(_, health)| (sickness(health), lacks_image(health)));
     Ok(usable.into_iter().map(|(index, _)| index).collect())

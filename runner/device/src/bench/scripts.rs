@@ -6,8 +6,8 @@ use super::board::{Board, Script};
 use super::flasher::Step;
 use super::flasher::tool::Tool;
 
-/// Whatever the script left running lives as long as the returned value. As in twister, a script's
-/// failure is only reported.
+/// Runs a script. Processes that it leaves running are killed when the returned value is dropped.
+/// As in twister, a script's failure is only reported.
 pub async fn run(script: &Script, board: &Board) -> Result<Tool, String> {
     let name = script.path.display();
     let step = Step {

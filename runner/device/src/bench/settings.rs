@@ -1,4 +1,4 @@
-//! What the command line says about the bench, and how that outranks the map.
+//! The bench settings from the command line, which override the hardware map.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -20,9 +20,9 @@ pub struct Settings {
     pub baud: Option<u32>,
     pub rtt: bool,
     pub fixtures: Vec<String>,
-    /// Outranks each board's.
+    /// These override each board's own settings.
     pub flashing: Flashing,
-    /// What Bazel's platform says of the board. It stands in for the build's `runners.yaml`.
+    /// The flasher that Bazel's platform names. It replaces the one in the build's `runners.yaml`.
     pub default_runner: Option<String>,
     pub default_runner_params: Vec<String>,
     pub default_chip: Option<String>,
@@ -67,7 +67,8 @@ impl Settings {
 
     pub fn applied_to(&self, board: Board) -> Board {
         let (ours, theirs) = (self.flashing.clone(), board.flashing);
-        // The map's arguments are for the map's runner.
+        // The map's arguments are for the map's flasher, so drop them if the
+        // command line chooses another.
         let keeps_runner = ours.command.is_none()
             && (ours.runner.is_none()
                 || theirs.runner.is_none()

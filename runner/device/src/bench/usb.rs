@@ -26,7 +26,7 @@ pub struct UsbPort {
 
 /// In the order of their USB interfaces.
 pub fn ports() -> Vec<UsbPort> {
-    // serialport panics without it.
+    // The serialport crate panics if there is no /sys.
     let all = if can_list_ports() {
         serialport::available_ports().unwrap_or_default()
     } else {
@@ -62,7 +62,8 @@ impl UsbPort {
             .is_some_and(|serial| canonical_serial(serial) == canonical_serial(probe))
     }
 
-    /// The ports that cannot be told from this one. Cheap adapters all have the same serial number.
+    /// The ports with this one's serial number and interface.
+    /// Cheap adapters all have the same number.
     pub fn lookalikes<'a>(&self, ports: &'a [Self]) -> Vec<&'a Self> {
         ports
             .iter()
@@ -107,7 +108,7 @@ impl UsbProbe {
     }
 }
 
-/// Completes a board that was named by its probe, by its port, or not at all.
+/// Finds the missing probe or port of a board, given one of the two or neither.
 pub fn complete(
     probe: Option<&str>,
     port: Option<&Path>,

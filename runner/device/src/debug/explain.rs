@@ -31,7 +31,7 @@ pub fn has_timed_out(cases: &[CaseResult]) -> bool {
         .any(|failure| failure.kind == FailureKind::Timeout)
 }
 
-/// How much of the kernel's or a library's stack a message shows.
+/// Which frame to show from inside the kernel or a library.
 #[derive(Clone, Copy, PartialEq)]
 enum Callee {
     /// The function that crashed, with its line.
@@ -62,7 +62,7 @@ fn add_place(failure: &mut Failure, joiner: &str, places: &[Option<Place>], call
         return;
     };
     failure.message += &format!("{joiner} {summary}");
-    // The frames above the user's last one are ztest's, which tell nobody anything.
+    // Drop the frames that called the user's code. They are ztest's, and explain nothing.
     let mut shown: Vec<_> = places.iter().flatten().collect();
     if let Some(last) = shown.iter().rposition(|place| place.is_application) {
         shown.truncate(last + 1);
@@ -95,7 +95,8 @@ pub fn fault_dumps(cases: &mut [CaseResult], image: &Image) {
 fn places_of(addresses: &FaultAddresses, symbols: &Symbols) -> Vec<Option<Place>> {
     let at_pc = symbols.places(&[Some(addresses.pc)]);
     let mut callers = addresses.callers.clone();
-    // A call trace misses the caller of a bad pointer, and of a function without a frame.
+    // A call trace misses the caller of a bad pointer or of a frameless function.
+    // The link register has it.
     let needs_link = if callers.is_empty() {
         !at_pc.iter().flatten().any(|place| place.is_application)
     } else {
@@ -104,7 +105,7 @@ fn places_of(addresses: &FaultAddresses, symbols: &Symbols) -> Vec<Option<Place>
     if needs_link {
         callers.splice(..0, addresses.link);
     }
-    // A return address may already belong to the next line.
+    // Subtract 1, since a return address may belong to the line after the call.
     let calls: Stack = callers.iter().map(|at| at.checked_sub(1)).collect();
     [at_pc, symbols.places(&calls)].concat()
 }

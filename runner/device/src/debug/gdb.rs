@@ -25,7 +25,8 @@ impl Gdb {
             socket: BufReader::new(socket),
             abi,
         };
-        // This unlocks single registers. A guest that was running first sends its stop reply.
+        // QEMU allows access to single registers only after this request.
+        // A running guest first sends a stop reply.
         gdb.send("qXfer:features:read:target.xml:0,ffb")?;
         while !gdb.receive()?.starts_with(['l', 'm']) {}
         Ok(gdb)
@@ -38,7 +39,8 @@ impl Gdb {
             .write_all(format!("${request}#{sum:02x}").as_bytes())
     }
 
-    /// Never acknowledged: QEMU does not wait for it, and any byte would stop a running guest.
+    /// Sends no acknowledgement.
+    /// QEMU does not wait for one, and any byte would stop a running guest.
     fn receive(&mut self) -> io::Result<String> {
         let mut packet = Vec::new();
         self.socket.skip_until(b'$')?;

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use self::selector::Selector;
 pub use self::unwind::{Stack, stack_of};
 
-/// A halted core. Registers have gdb's numbers, which below the program counter are also DWARF's.
+/// A halted core. Registers use gdb's numbers. Those below the program counter's match DWARF's.
 pub trait Debugger {
     fn register(&mut self, number: u16) -> io::Result<u64>;
     fn set_register(&mut self, number: u16, value: u64) -> io::Result<()>;
@@ -29,7 +29,7 @@ pub trait Debugger {
     }
 }
 
-/// How a little-endian processor calls a function.
+/// The calling convention of a little-endian processor.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Abi {
     pub word: usize,
@@ -37,9 +37,10 @@ pub struct Abi {
     sp: u16,
     /// None where the return address and the arguments are on the stack.
     link: Option<u16>,
-    /// The first argument and the result; the second argument is the next register.
+    /// The register of the first argument and of the result.
+    /// The second argument is in the next one.
     first_argument: u16,
-    /// Bit 0 of a code address says Thumb.
+    /// Bit 0 of a code address marks Thumb code.
     has_thumb: bool,
 }
 

@@ -62,7 +62,7 @@ fn stack(thread: &Thread, image: &Path, modules: &mut Modules) -> Option<Stack> 
             .filter_map(mapping)
             .find(|(range, ..)| range.contains(&address))?;
         let read = || match name {
-            // A 32-bit program makes its system calls from there.
+            // A 32-bit program makes its system calls from the vDSO, which has no file.
             "[vdso]" => {
                 let mut bytes = vec![0; (range.end - range.start) as usize];
                 memory
@@ -95,7 +95,7 @@ fn stack(thread: &Thread, image: &Path, modules: &mut Modules) -> Option<Stack> 
     Some(walk(abi, registers, read_word, locate))
 }
 
-/// `08048000-08049000 r-xp 00001000 fe:00 1234    /path`, if it is code.
+/// Parses a line such as `08048000-08049000 r-xp 00001000 fe:00 1234    /path`, if it maps code.
 fn mapping(line: &str) -> Option<(std::ops::Range<u64>, u64, &str)> {
     let hex = |text| u64::from_str_radix(text, 16).ok();
     let [range, permissions, offset, _, _, name] = line.splitn(6, ' ').collect::<Vec<_>>()[..]

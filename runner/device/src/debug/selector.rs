@@ -1,4 +1,5 @@
-//! Runs chosen cases of an untouched image, by answering ztest's two questions at breakpoints.
+//! Runs chosen cases of an unmodified image. Breakpoints intercept the two functions by which ztest
+//! decides whether to run a suite or a case.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -19,7 +20,7 @@ pub struct Selector {
     case_hook: u64,
     /// By the address of the suite's record.
     suites: BTreeMap<u64, SuiteAnswer>,
-    /// The addresses of each chosen case's two names.
+    /// For each chosen case, the addresses of its suite's name and of its own.
     cases: BTreeSet<(u64, u64)>,
 }
 
@@ -27,7 +28,8 @@ pub struct Selector {
 enum SuiteAnswer {
     Yes,
     AskPredicate(u64),
-    /// ztest fails a run in which a suite's count of runs stays at zero.
+    /// `run_count` is the address of the suite's count of runs.
+    /// We set it, or ztest would fail the run.
     No {
         run_count: u64,
     },
@@ -96,8 +98,8 @@ impl Selector {
         [self.suite_hook, self.case_hook]
     }
 
-    /// Does the work of the function at whose breakpoint the core stands, and leaves the core
-    /// elsewhere, so that it never has to step over one. False if it halted for another reason.
+    /// Returns our answer from the function at the breakpoint, so the core never has to step over
+    /// it. Returns false if the core halted for another reason.
     pub fn answer(&self, core: &mut impl Debugger) -> io::Result<bool> {
         let Abi {
             word,
@@ -122,7 +124,7 @@ impl Selector {
             .get(&arguments.1)
             .filter(|_| at == self.suite_hook)
         {
-            // It takes the same first argument, so this is a tail call.
+            // The predicate takes the same first argument, so we can jump straight to it.
             Some(SuiteAnswer::AskPredicate(predicate)) => {
                 return core.set_register(pc, *predicate).map(|()| true);
             }

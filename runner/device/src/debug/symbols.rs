@@ -18,7 +18,7 @@ pub struct Symbols<'a, 'file> {
 pub struct Place {
     pub function: String,
     source: Option<(PathBuf, u32)>,
-    /// Not Zephyr's own code, nor the C library's.
+    /// False for Zephyr's own code and the C library's.
     pub is_application: bool,
 }
 
@@ -83,9 +83,11 @@ impl Symbols<'_, '_> {
         !is_library && !self.zephyr_base.as_ref().is_some_and(is_zephyrs)
     }
 
-    /// The innermost first, with inlined calls. None stands for code that the image does not hold.
+    /// Resolves a stack, innermost first, with inlined calls.
+    /// None stands for code outside the image.
     pub fn places(&self, stack: &[Option<u64>]) -> Vec<Option<Place>> {
-        // addr2line adds 1 to an address, and a wrecked register can hold any.
+        // addr2line adds 1 to an address, which would overflow if a corrupt
+        // register holds the maximum.
         let at = |address| (address < u64::MAX).then(|| self.at(address));
         let of_frame = |address: &Option<u64>| match address.and_then(at) {
             Some(places) if !places.is_empty() => places.into_iter().map(Some).collect(),

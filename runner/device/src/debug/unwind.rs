@@ -13,10 +13,10 @@ use super::{Abi, Debugger};
 
 pub const MAX_FRAMES: usize = 64;
 
-/// Addresses inside the image's instructions, the innermost first. None for one outside the image.
+/// Code addresses, the innermost first. None stands for an address outside the image.
 pub type Stack = Vec<Option<u64>>;
 
-/// By DWARF's numbers.
+/// Register values, by their DWARF numbers.
 pub type Registers = HashMap<u16, u64>;
 
 /// The ELF file that holds some code, and the code's address in that file.
@@ -26,7 +26,7 @@ pub struct Code {
     pub is_image: bool,
 }
 
-/// For a board or an emulator, where the image is all there is.
+/// Walks the stack of a board or an emulator, where all code is in the image.
 pub fn stack_of(core: &mut impl Debugger, abi: Abi, elf: Vec<u8>) -> Stack {
     let registers = (0..=abi.pc)
         .filter_map(|number| Some((number, core.register(number).ok()?)))
@@ -59,7 +59,7 @@ pub fn walk(
         // A thread's first function returns to address 0.
         .filter(|pc| stack.is_empty() || *pc != 0 && stack.len() < MAX_FRAMES)
     {
-        // A return address may already belong to the next line, or the next function.
+        // Subtract 1, since a return address may belong to the next line or the next function.
         let code = locate(pc.wrapping_sub(u64::from(!stack.is_empty())));
         stack.push(
             code.as_ref()
@@ -79,7 +79,8 @@ pub fn walk(
     stack
 }
 
-/// Right for a call through a bad pointer, and for assembly that keeps nothing on the stack.
+/// Finds the caller without call-frame information. This is correct after a call through a bad
+/// pointer, and in assembly that does not use the stack.
 fn caller_of_leaf(
     abi: Abi,
     registers: &Registers,
@@ -142,7 +143,8 @@ impl<F: FnMut(u64) -> Option<u64>> Step<'_, F> {
         let mut entries = table.entries(bases);
         let function =
             std::iter::from_fn(|| entries.next().ok()?).find_map(|entry| match entry {
-                // The linker moves discarded functions to address 0, where a Cortex-M has its flash.
+                // Skip discarded functions.
+                // The linker puts them at address 0, where a Cortex-M has real code.
                 CieOrFde::Fde(entry) => entry.parse(S::cie_from_offset).ok().filter(|function| {
                     function.initial_address() != 0 && function.contains(self.address)
                 }),

@@ -4,7 +4,8 @@ use std::thread;
 
 use tokio::sync::oneshot;
 
-/// The caller may stop waiting. Unlike `spawn_blocking`, the thread then holds up no exit.
+/// Runs `work` in a thread.
+/// Unlike with `spawn_blocking`, the runner can exit while it is still blocked.
 pub async fn in_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     let (sender, result) = oneshot::channel();
     thread::spawn(move || sender.send(work()).is_ok());

@@ -31,7 +31,7 @@ enum Piece {
         start: u64,
         end: u64,
     },
-    /// Text for which the file had no room.
+    /// Text that could not be written to the temporary file.
     Lost(io::Error),
 }
 
@@ -158,7 +158,8 @@ impl Queue {
 }
 
 impl Standard {
-    /// A closed stream is no error: it must not stop the run or lose its files.
+    /// Ignores a closed stream, which must not stop the run or keep its result
+    /// files from being written.
     pub fn print(self, bytes: &[u8]) {
         let mut queue = queue();
         if queue.is_in_use {

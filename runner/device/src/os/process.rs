@@ -38,7 +38,7 @@ pub struct Process {
 }
 
 impl Process {
-    /// Takes the command, so that the pipe ends in it are closed on return.
+    /// Consumes the command, so that our copies of its pipe ends are closed on return.
     pub fn spawn(mut command: Command, inherited: &[RawFd]) -> io::Result<Self> {
         pass_on(&mut command, inherited);
         tracing::debug!("starting {:?}", command.as_std());
@@ -49,8 +49,8 @@ impl Process {
         })
     }
 
-    /// Quicker, for a program that soon writes to a pipe of ours: were we killed in the instant
-    /// before the lifeline holds, that write would end it.
+    /// A quicker `spawn`, for a program that soon writes to our pipe. If the runner is killed
+    /// before the lifeline is set up, that write ends the program.
     pub fn spawn_talkative(mut command: Command) -> io::Result<Self> {
         tracing::debug!("starting {:?}", command.as_std());
         let (child, _lifeline) = Lifeline::around(|| command.process_group(0).spawn())?;
@@ -62,7 +62,7 @@ impl Process {
         self.child.id()
     }
 
-    /// What all of its threads have used. None once it has been waited for.
+    /// The processor time of all its threads. None once it has been waited for.
     pub fn processor_time(&self) -> Option<Duration> {
         let pid = self.child.id()? as libc::pid_t;
         let (mut clock, mut time) = (0, TimeSpec::new(0, 0));

@@ -1,4 +1,4 @@
-//! Who runs us.
+//! The user who runs this program.
 
 use std::env;
 use std::path::PathBuf;

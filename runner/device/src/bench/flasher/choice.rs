@@ -1,4 +1,4 @@
-//! Chooses the flasher, and what starts the image after it.
+//! Chooses the flasher, and the way to start the image after flashing.
 
 use std::path::Path;
 
@@ -11,12 +11,13 @@ use super::{
     programs_of, pyocd, stm32, west,
 };
 
-/// These work with most probes, so they may step in where probe-rs does not know the chip.
+/// These flashers work with most probes, so they are the fallback if probe-rs does
+/// not know the chip.
 const GENERAL_RUNNERS: [&str; 2] = ["pyocd", "openocd"];
 
 type Planner = fn(&Task) -> Result<Plan, Error>;
 
-/// The runners that need no west.
+/// The flashers that we can drive without west.
 fn built_in(runner: &str) -> Option<(&'static Known, Planner)> {
     Some(match runner {
         "probe-rs" => (&probe_rs::KNOWN, probe_rs::plan),
@@ -77,7 +78,7 @@ impl Task<'_> {
         }
     }
 
-    /// West understands every argument of its own Zephyr's boards, also those that are new to us.
+    /// Returns an error if the build has a flasher argument that we do not know. West will know it.
     fn refusal_of_build_arguments(&self, known: &'static Known) -> Option<Error> {
         let mut built = (self.domains.iter()).filter_map(|domain| domain.args.get(known.runner));
         built.find_map(|arguments| Options::parse(known, arguments, &[]).err())
@@ -93,8 +94,8 @@ impl Task<'_> {
         (is_boards_own || needs_west).then_some(launcher)
     }
 
-    /// Adds the ways in which we can restart an image that `plan` starts at a moment of its own.
-    /// `runner` is the one that west was told to use.
+    /// Adds ways to reset the board, for a `plan` whose flasher starts the image when it likes.
+    /// `runner` is the flasher that west was told to use.
     fn with_resets(&self, mut plan: Plan, runner: Option<&str>) -> Plan {
         if self.user_says(&["--no-reset"]) || self.starts_by_probe() {
             return plan;
@@ -115,8 +116,8 @@ impl Task<'_> {
         plan
     }
 
-    /// What the default runner lacks, if another may take its place. A runner that the user named,
-    /// or gave arguments to, is never replaced.
+    /// Returns an error if the default flasher is not installed and another may replace it. A
+    /// flasher that the user named, or gave arguments to, is never replaced.
     fn missing_default(&self, default: &str) -> Option<Error> {
         let flashing = &self.board.flashing;
         let may_be_replaced = flashing.runner.is_none()
@@ -153,7 +154,8 @@ impl Task<'_> {
         })
     }
 
-    /// Whichever tool flashes the board, only probe-rs can stay for the test.
+    /// RTT and breakpoints need probe-rs attached during the test, whichever tool
+    /// does the flashing.
     pub(super) fn starts_by_probe(&self) -> bool {
         self.rtt_block.is_some() || self.selector.is_some()
     }
@@ -163,7 +165,8 @@ impl Task<'_> {
         probe_rs::can_reach(self)
     }
 
-    /// The same for a board of which only the build and the command line tell.
+    /// Predicts [`Self::can_choose_cases`] from the build and the command line,
+    /// before a board is chosen.
     pub fn promises_choice_of_cases(&self) -> bool {
         // Most boards that esptool flashes have no probe.
         let has_probe = self.settings.probe.is_some() || self.default_runner() != Some("esp32");
@@ -179,7 +182,7 @@ impl Task<'_> {
         Ok(Plan::new(&first.flasher, Vec::new(), start))
     }
 
-    /// Prints the stack of a board that hangs. None for a processor that we cannot unwind.
+    /// The step that prints a hung board's stack. None for a processor that we cannot unwind.
     pub fn stack_step(&self) -> Option<Step> {
         probe_rs::stack_step(self)
     }

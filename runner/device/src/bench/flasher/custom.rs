@@ -1,4 +1,4 @@
-//! The user's own flash command, which starts the image at a moment of its own.
+//! The user's own flash command. We cannot control when it starts the image.
 
 use ztest_core::error::Error;
 use ztest_zephyr::image::{Domain, Format};
@@ -34,11 +34,11 @@ pub fn plan(task: &Task) -> Result<Plan, Error> {
             .map(|argument| fill(task, domain, argument));
         calls.push(filled.collect::<Result<Vec<_>, _>>()?);
     }
-    // Only a command that names a file is run for each domain.
+    // A command that names no file is the same for every domain, so it runs only once.
     calls.dedup();
     let mut step = tool.clone();
     if calls == [arguments] {
-        // As twister calls its --flash-command.
+        // A command without placeholders gets the arguments that twister gives its --flash-command.
         let serial = task.board.probe_serial();
         step = (step.args(["--build-dir"]).path(&task.image.top_dir()))
             .args(serial.into_iter().flat_map(|serial| ["--board-id", serial]));

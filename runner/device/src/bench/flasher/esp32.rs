@@ -36,7 +36,7 @@ pub fn plan(task: &Task) -> Result<Plan, Error> {
     let mut flash = Vec::new();
     for part in &parts {
         let staying = esptool(part, "no_reset")?;
-        // A chip's ROM cannot erase all of flash, so this always uses the stub.
+        // A chip's ROM cannot erase all of flash, so erasing always uses esptool's stub loader.
         flash.extend(part.erases.then(|| staying.clone().args(["erase_flash"])));
         flash.push(write(task, part, staying.args(no_stub(part)))?);
     }
@@ -45,7 +45,7 @@ pub fn plan(task: &Task) -> Result<Plan, Error> {
         ("watchdog-reset", "watchdog_reset"),
     ];
     let reset_type = main.options.choice("--reset-type", &reset_types)?;
-    // esptool resets only after a command, and this one changes nothing.
+    // esptool resets only after a command, so give it `read_mac`, which changes nothing.
     let reset = esptool(&main, reset_type.unwrap_or("hard_reset"))?;
     let reset = reset.args(no_stub(&main)).args(["read_mac"]);
     let start = match reset_type {
@@ -62,7 +62,7 @@ pub fn plan(task: &Task) -> Result<Plan, Error> {
     })
 }
 
-/// The port of the board that was locked outranks one that the build names.
+/// Ignores a port that the build names, since it may not belong to the board that we locked.
 fn port<'a>(task: &'a Task, part: &'a Part) -> Result<&'a str, Error> {
     let id = task.board.probe_serial().filter(|id| id.starts_with('/'));
     let of_board = (part.options.users("--esp-device"))
@@ -95,7 +95,7 @@ fn write(task: &Task, part: &Part, esptool: Step) -> Result<Step, Error> {
         let Some(file) = options.get(name) else {
             continue;
         };
-        // The user may well mean the bootloader of another build.
+        // Take the user's path as it is, since it may name the bootloader of another build.
         let file = match options.users(name) {
             Some(_) => existing(file)?,
             None => existing(domain.made_here(file.as_ref()))?,

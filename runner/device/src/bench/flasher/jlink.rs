@@ -14,7 +14,7 @@ pub const KNOWN: Known = Known {
     switches: "--no-reset|--no-reset-after-load",
 };
 
-/// Old versions exit with 0 after these, `ExitOnError` or not.
+/// Old versions print these and still exit with 0, even under `ExitOnError`.
 const FAILURE_PHRASES: &[&str] = &[
     "...FAILED",
     "Cannot connect to ",
@@ -25,7 +25,7 @@ const FAILURE_PHRASES: &[&str] = &[
 
 /// The last two lines power the debug port down.
 const GO: &str = "g\nwriteDP 1 0\nreadDP 1";
-/// By default the core runs when Commander ends.
+/// Without this, Commander lets the core run when it exits.
 const STAY_HALTED: &str = "h\nexec SetRestartOnClose = 0";
 
 pub fn plan(task: &Task) -> Result<Plan, Error> {

@@ -1,4 +1,4 @@
-//! Plans a flasher's commands. Planning touches no board and finds every missing file.
+//! Plans a flasher's commands. Missing files are reported here, before any board is touched.
 
 mod choice;
 mod custom;
@@ -22,8 +22,8 @@ use std::path::{Path, PathBuf};
 pub use self::programs::{find_program, programs_of};
 pub use self::task::Task;
 
-/// How a flasher hands over a board that it holds in reset: it prints `HELD`, waits for a line of
-/// input, lets the core run and prints `RELEASED`.
+/// The protocol by which a flasher holds a board in reset until the console is ready. It prints
+/// `HELD`, waits for a line of input, lets the core run and prints `RELEASED`.
 pub mod gate {
     pub const UNCHANGED: &str = "ztest-runner-unchanged";
     pub const HELD: &str = "ztest-runner-held";
@@ -56,7 +56,7 @@ pub struct Plan {
     pub resets: Resets,
 }
 
-/// Ways to start the image afresh after a flasher that starts it itself. The first is tried first.
+/// Ways to reset a board whose flasher has already started the image. The probe is tried first.
 #[derive(Default)]
 pub struct Resets {
     /// Speaks the [`gate`] protocol. If it fails, the run goes on without it.
@@ -70,7 +70,7 @@ pub enum Start {
     Gate(Step),
     Command(Step),
     Rts,
-    /// The last step did, at some moment of its own; or the map's script will.
+    /// The last flashing step has already started it, or the map's script will.
     ByFlasher,
 }
 

@@ -140,7 +140,8 @@ pub fn plan(task: &Task, program: Program) -> Result<Plan, Error> {
             })
         };
         let has_external = memories.contains(&Memory::External);
-        // Nordic's boards always name one, which a moved build need not have brought along.
+        // Nordic's builds always name this file, but a moved build may lack it.
+        // Require it only if it is used.
         let config = ["--qspiini", "--ext-mem-config-file"]
             .iter()
             .find_map(|name| part.options.get(name));
@@ -165,7 +166,8 @@ pub fn plan(task: &Task, program: Program) -> Result<Plan, Error> {
         flash.push(step(part, core, write)?);
     }
 
-    // As in west. On an nRF52 the pin has to be enabled in UICR, which can lock a board up.
+    // The defaults are west's.
+    // An nRF52 needs its reset pin enabled in UICR, which can lock a board up.
     let by_pin = match main.options.last_of(&["--softreset", "--pinreset"]) {
         Some(asked) => asked == "--pinreset",
         None => chip.starts_with("nrf") && !chip.starts_with("nrf52"),
@@ -182,7 +184,7 @@ pub fn plan(task: &Task, program: Program) -> Result<Plan, Error> {
     Ok(Plan::new(known.runner, flash, main.start(start)))
 }
 
-/// Only the upper half of each address matters, which has a record of its own.
+/// Finds the memories that a hex file writes to. The upper 16 bits of each address tell which.
 fn memories_of(hex: &Path, chip: &str) -> Result<BTreeSet<Memory>, Error> {
     let text = IMAGE.open(hex, io::read_to_string)?;
     let (mut upper, mut memories) = (0, BTreeSet::new());
@@ -240,7 +242,7 @@ fn nrfjprog(tool: Step, part: &Part, action: Action, is_network: bool) -> Step {
         )
 }
 
-/// It reads the family from the chip.
+/// nrfutil needs no `--nrf-family`, since it reads that from the chip.
 fn nrfutil(tool: Step, action: Action, is_network: bool) -> Step {
     let tool = tool.args(["device"]);
     let name = |mode| match mode {
@@ -263,7 +265,7 @@ fn nrfutil(tool: Step, action: Action, is_network: bool) -> Step {
             let external = external.map_or(String::new(), |mode| {
                 format!(",ext_mem_erase_mode={}", name(mode))
             });
-            // Its default is to erase the whole chip.
+            // Always give the erase mode, since nrfutil erases the whole chip by default.
             let options = format!(
                 "chip_erase_mode={}{external},verify=VERIFY_READ",
                 name(internal)

@@ -63,7 +63,7 @@ fn commands<S: AsRef<str>>(step: Step, commands: impl IntoIterator<Item = S>) ->
         .fold(step, |step, command| step.args(["-c", command.as_ref()]))
 }
 
-/// One Tcl word that stands for exactly `text`.
+/// Escapes `text` as one literal Tcl word.
 pub fn tcl(text: &str) -> String {
     let escape = |c: char| match c {
         '\n' => r"\n".to_owned(),
@@ -110,7 +110,7 @@ fn file_words(task: &Task, part: &Part, format: Option<Format>) -> Result<String
     Ok(words.join(" "))
 }
 
-/// Everything up to a halted core with the image in it, and the command that starts that image.
+/// Returns a step that loads the image and leaves the core halted, and the command that starts it.
 fn load(task: &Task, part: &Part) -> Result<(Step, String), Error> {
     let options = &part.options;
     let or = |name: &str, default| options.get(name).unwrap_or(default);
@@ -162,7 +162,7 @@ fn configs(part: &Part, has_commands: bool) -> Result<Vec<PathBuf>, Error> {
     let mut configs: Vec<_> = given.map(|config| part.relocated(config).into()).collect();
     let is_boards_own = configs.is_empty();
     if is_boards_own {
-        // A board that is set up by commands need not have the file.
+        // If commands set the board up, a missing openocd.cfg is no error.
         let default = part.domain.support_file("openocd.cfg");
         configs.extend(default.filter(|config| config.exists() || !has_commands));
     }
@@ -217,8 +217,8 @@ fn connect(task: &Task, part: &Part) -> Result<Step, Error> {
     }
     step = commands(step, PORTS_OFF);
 
-    // Few board files heed Zephyr's variable. The serial number is given before them, since
-    // they may call `init`, and again after them, since they may name another.
+    // Few board files use Zephyr's variable, so we select the adapter ourselves. We do so before
+    // them, since they may call `init`, and again after them, since they may select another.
     let select = (!task.user_says(SELECTIONS)).then_some("adapter serial $_ZEPHYR_BOARD_SERIAL");
     if let Some(select) = select {
         let serial = tcl(task.serial(KNOWN.runner)?);

@@ -1,7 +1,7 @@
 //! A west runner's arguments, as the build and the user give them.
 
 use ztest_core::error::Error;
-/// A runner's options, separated by spaces. `--name|--synonym` is read back as `--name`.
+/// The options of one flasher, separated by spaces. `--name|--synonym` is stored as `--name`.
 pub struct Known {
     pub runner: &'static str,
     /// The option that gives its program's path, if it has one.
@@ -17,16 +17,17 @@ const COMMON_SWITCHES: &str = "--erase --no-erase --reset|--reset-after-load";
 const DEBUG_VALUES: &str = "--gdb --gdb-port --gdb-client-port --gdb-init --gdb-init-file --gdb-host --gdbserver --telnet-port --tcl-port --rtt-port --rtt-address --target-handle";
 const DEBUG_SWITCHES: &str = "--tui --rtt-server --no-halt --no-load --no-targets";
 
-/// In order; the last of a single-valued option wins.
+/// Parsed options, in order. Where an option takes one value, the last one wins.
 pub struct Options {
     pub known: &'static Known,
     given: Vec<(&'static str, String)>,
-    /// Where the user's begin.
+    /// The index in `given` of the user's first option.
     users_from: usize,
 }
 
 impl Known {
-    /// The option's own name, and whether it takes a value. Like west, this accepts a unique prefix.
+    /// Returns the option's full name, and whether it takes a value.
+    /// As in west, a unique prefix is enough.
     fn look_up(&self, name: &str, has_value: bool) -> Option<(&'static str, bool)> {
         let values = [self.program, self.values, COMMON_VALUES, DEBUG_VALUES];
         let switches = [self.switches, COMMON_SWITCHES, DEBUG_SWITCHES];
@@ -43,7 +44,7 @@ impl Known {
             found
         };
         let exact = matching(&|spelling| spelling == name);
-        // These are options of west's own, and no abbreviations.
+        // These are west's own options, so they must not be taken as prefixes of longer ones.
         let may_be_short = name.len() > 2 && !["--file", "--no-reset"].contains(&name);
         let longer = matching(&|spelling| may_be_short && spelling.starts_with(name));
         match (&exact[..], &longer[..]) {
@@ -86,7 +87,8 @@ impl Options {
         options.add(defaults)?;
         options.users_from = options.given.len();
         options.add(users)?;
-        // A .bin file always goes where the build was linked for.
+        // Refuse `--dt-flash=n`, since we always flash a .bin file to the address
+        // that it was linked for.
         options.choice("--dt-flash", &[("y", ()), ("yes", ()), ("Y", ())])?;
         Ok(options)
     }
@@ -160,7 +162,7 @@ impl Options {
         given.rfind(|name| names.contains(name))
     }
 
-    /// `option value`, if `name` was given.
+    /// Returns `[option, value]` if `name` was given, and nothing otherwise.
     pub fn as_option<'a>(&'a self, name: &str, option: &'a str) -> Vec<&'a str> {
         self.get(name)
             .map_or(Vec::new(), |value| vec![option, value])

@@ -10,7 +10,8 @@ use crate::debug::Abi;
 
 pub const KNOWN: Known = Known {
     runner: "probe-rs",
-    // Neither matters: no program is run, and what is written is always verified.
+    // `--probe-rs` and `--verify` have no effect: no program is run, and writes are
+    // always verified.
     program: "--probe-rs",
     values: "--chip --protocol --speed",
     switches: "--connect-under-reset --verify",
@@ -25,7 +26,7 @@ pub fn plan(task: &Task) -> Result<Plan, Error> {
     })
 }
 
-/// An image in flash is only compared; one in RAM has to be loaded again.
+/// Plans a restart without erasing. An image in flash is only compared, and one in RAM is reloaded.
 pub fn plan_without_wiping(task: &Task) -> Result<Plan, Error> {
     plan_of(Boot {
         erase: false,
@@ -60,7 +61,7 @@ fn plan_of(boot: Boot) -> Result<Plan, Error> {
     ))
 }
 
-/// Says why, if probe-rs does not know which chip the board has.
+/// Fails, with the reason, if probe-rs does not know the board's chip.
 pub fn check_chip(task: &Task) -> Result<(), Error> {
     chip::resolve(&chip_names(task, &any_options(task)?)).map(drop)
 }
@@ -77,7 +78,8 @@ pub fn may_know_chip(task: &Task) -> bool {
     names.is_ok_and(|names| names.is_empty() || chip::resolve(&names).is_ok())
 }
 
-/// With the user's arguments, unless they are another tool's.
+/// Includes the user's arguments if they are valid for probe-rs.
+/// They may be meant for another flasher.
 fn any_options(task: &Task) -> Result<Options, Error> {
     let with_users = task.main_part(&KNOWN).map(|part| part.options);
     with_users.or_else(|_| default_options(task))
@@ -88,12 +90,12 @@ fn default_options(task: &Task) -> Result<Options, Error> {
     Options::parse(&KNOWN, &defaults, &[])
 }
 
-/// Resets the board and stays for the test, after another tool has flashed it.
+/// Resets the board and stays attached during the test, after another tool has flashed it.
 pub fn start_only(task: &Task) -> Result<Step, Error> {
     step(beside_another_tool(task)?)
 }
 
-/// The same for a run that can do without: it leaves the board alone unless the image reads back.
+/// Like `start_only`, but optional: it leaves the board alone unless the image reads back from it.
 pub fn start_if_on_board(task: &Task) -> Option<Step> {
     let boot = beside_another_tool(task).ok()?;
     if boot.flashed_images.is_empty() {
@@ -108,7 +110,7 @@ pub fn start_if_on_board(task: &Task) -> Option<Step> {
     step(boot).ok()
 }
 
-/// The user's arguments are that tool's.
+/// Ignores the user's arguments, because they are meant for the tool that does the flashing.
 fn beside_another_tool(task: &Task) -> Result<Boot, Error> {
     Ok(Boot {
         flashed_images: image_file(task, task.main()).into_iter().collect(),
@@ -132,7 +134,7 @@ pub fn stack_step(task: &Task) -> Option<Step> {
 }
 
 fn step(boot: Boot) -> Result<Step, Error> {
-    // A chip that is not known must show before any board is touched.
+    // Report an unknown chip now, before any board is touched.
     chip::resolve(&boot.chip_names)?;
     Ok(Step {
         is_gated: true,
@@ -141,7 +143,7 @@ fn step(boot: Boot) -> Result<Step, Error> {
 }
 
 fn boot(task: &Task, mut options: Options) -> Result<Boot, Error> {
-    // The tool's options have the same names as the runner's.
+    // probe-rs's own options have the same names as those of west's runner for it.
     options.add(&options.words("--tool-opt")?)?;
     let speed = |text: &str| {
         let refuse = |_| KNOWN.refuse(&format!("--speed={text}"), "is not a number of kHz");
@@ -169,7 +171,7 @@ fn boot(task: &Task, mut options: Options) -> Result<Boot, Error> {
     })
 }
 
-/// A chip that was named is the only candidate. Otherwise the other runners' names for it are tried.
+/// Returns the chip that was named. Failing that, returns the names that other flashers use for it.
 fn chip_names(task: &Task, options: &Options) -> Vec<String> {
     let named = (task.board.flashing.chip.as_deref())
         .or(options.users("--chip"))
@@ -188,7 +190,8 @@ fn chip_names(task: &Task, options: &Options) -> Vec<String> {
         let last = words.windows(2).rfind(|pair| pair[0] == option);
         last.map(|pair| pair[1].to_owned())
     };
-    // J-Link's name for an nRF5340's application core matches the chip without its network core.
+    // J-Link's name for the nRF5340's application core would give a probe-rs chip
+    // with no network core.
     let is_for_network_core = |domain: &Domain| {
         let device = value(domain, "jlink", "--device");
         device.is_some_and(|device| device.eq_ignore_ascii_case("nrf5340_xxaa_net"))

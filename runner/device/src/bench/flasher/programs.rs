@@ -7,7 +7,7 @@ use nix::unistd::{AccessFlags, access};
 
 use crate::os::home_dir;
 
-/// Where installers put them, relative to the user's home.
+/// The usual install directories. Relative ones are under the user's home.
 const USUAL_DIRS: [&str; 9] = [
     ".local/bin",
     ".cargo/bin",
@@ -20,7 +20,7 @@ const USUAL_DIRS: [&str; 9] = [
     "/usr/local/bin",
 ];
 
-/// The names under which a runner's program may be found, the best first. probe-rs needs none.
+/// The names of a flasher's program, the best first. probe-rs is built in, and has none.
 pub fn programs_of(runner: &str) -> Vec<PathBuf> {
     let (variable, names): (_, &[_]) = match runner {
         "probe-rs" => ("", &[]),
@@ -50,7 +50,7 @@ pub fn programs_of(runner: &str) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The program that west calls for a runner that we do not drive ourselves, where we know it.
+/// The program that west calls for a flasher that we do not drive ourselves, if we know it.
 pub fn programs_behind_west(runner: &str) -> Vec<PathBuf> {
     match runner {
         "linkserver" => vec!["LinkServer".into()],

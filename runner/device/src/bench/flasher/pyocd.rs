@@ -31,7 +31,7 @@ pub fn plan(task: &Task) -> Result<Plan, Error> {
             .args(["--no-reset", "-O", "resume_on_disconnect=false"]);
         flash.push(step.path(file.path));
     }
-    // Boards say among their flash options how to connect and reset.
+    // The flash options may also say how to connect and reset, and the reset step needs those too.
     let main = task.main_part(&KNOWN)?;
     let is_for_session = |option: &String| {
         let has_value = |name: &&str| {
@@ -54,7 +54,8 @@ fn flash_options(part: &Part) -> impl Iterator<Item = String> {
     options.map(|option| part.relocated(option))
 }
 
-/// Left as it is, `--flash-opt=-e=chip` would wipe each domain with the next.
+/// Detects `--flash-opt=-e=chip`.
+/// If it were passed on, flashing each domain would erase the one before.
 fn asks_for_chip_erase(part: &Part) -> bool {
     let packed = flash_options(part)
         .collect::<String>()
@@ -92,7 +93,7 @@ fn pyocd(task: &Task, part: &Part, subcommand: &str) -> Result<Step, Error> {
     {
         step = step.args(["--config"]).path(&config);
     }
-    // Unlike the other runners, west's does not split a tool option into words.
+    // West does not split `--tool-opt` into words for pyOCD, so neither do we.
     Ok(step
         .args(options.as_option("--daparg", "-da"))
         .args(options.as_option("--frequency", "-f"))

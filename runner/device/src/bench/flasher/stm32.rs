@@ -30,7 +30,8 @@ pub fn plan(task: &Task) -> Result<Plan, Error> {
     let modifiers = options.words("--start-modifiers")?;
     let start =
         |step: Step| (step.args(["--start"]).args(options.get("--start-address"))).args(&modifiers);
-    // Connecting again would reset the chip, and lose an image in RAM or leave a bootloader.
+    // Connecting again would reset the chip, which loses an image in RAM or exits
+    // the ROM bootloader.
     let must_start_at_once =
         options.has("--start-address") || !modifiers.is_empty() || !is_by_probe(&main);
     let start = match flash.pop_if(|_| must_start_at_once && options.wants_reset()) {
@@ -91,7 +92,8 @@ fn connect(task: &Task, part: &Part) -> Result<Step, Error> {
     let mut step = (tool.args(["--connect", &format!("port={}", port(part))]))
         .args(options.get("--frequency").map(|khz| format!("freq={khz}")))
         .args(options.choice("--reset-mode", &reset_modes)?);
-    // The map may select its board's probe itself; the build may not.
+    // Drop a probe that the build selects, and use the locked board's.
+    // Only the user may override that.
     if is_by_probe(part) && !task.user_says(&["sn="]) {
         words.retain(|word| !word.starts_with("sn="));
         step = step.args([format!("sn={}", task.serial(KNOWN.runner)?)]);

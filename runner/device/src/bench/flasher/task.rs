@@ -11,7 +11,7 @@ use crate::bench::Settings;
 use crate::bench::board::{Board, Port, canonical_serial};
 use crate::debug::Selector;
 
-/// One image, to go on one board.
+/// The task of flashing one image to one board.
 pub struct Task<'a> {
     pub image: &'a Image,
     pub domains: &'a [Domain],
@@ -27,14 +27,14 @@ pub struct Task<'a> {
 pub(super) struct Part<'a> {
     pub domain: &'a Domain,
     pub options: Options,
-    /// True of the first part at most, whichever domain asked.
+    /// Only the first part erases the chip, whichever domain asked for it.
     pub erases: bool,
 }
 
 pub(super) struct ChosenFile<'a> {
     pub format: Format,
     pub path: &'a Path,
-    /// Of a `.bin` file.
+    /// The load address, for a `.bin` file.
     pub address: Option<u64>,
 }
 
@@ -45,7 +45,7 @@ impl ChosenFile<'_> {
 }
 
 impl Part<'_> {
-    /// `word` is a tool's argument, which may be or end in the path of a file that has moved.
+    /// Corrects a path in a tool's argument, such as `--option=PATH`, if the build has moved.
     pub fn relocated(&self, word: &str) -> String {
         let value_at = word.find('=').filter(|at| !word[..*at].contains('/'));
         let (option, value) = word.split_at(value_at.map_or(0, |at| at + 1));
@@ -95,7 +95,7 @@ impl Task<'_> {
         }
     }
 
-    /// The build's, then those of Bazel's platform. The user's come after them.
+    /// The build's arguments, then those of Bazel's platform. The user's come after these.
     pub(super) fn default_arguments(&self, domain: &Domain, runner: &str) -> Vec<String> {
         let built = domain.args.get(runner).map_or(&[][..], Vec::as_slice);
         [built, self.platform_arguments(runner)].concat()
@@ -135,7 +135,7 @@ impl Task<'_> {
         Ok(parts)
     }
 
-    /// The board that was locked outranks any `--dev-id` of the build's.
+    /// The serial number of the locked board's probe. Any `--dev-id` in the build is ignored.
     pub(super) fn serial(&self, flasher: &str) -> Result<&str, Error> {
         self.board.probe_serial().ok_or_else(|| {
             Error::bench(format!(
@@ -181,7 +181,8 @@ impl Task<'_> {
         })
     }
 
-    /// A path in the build's arguments may be that of another machine; the user's must be right.
+    /// Finds the flasher's program. A wrong path from the build is ignored, since it may be another
+    /// machine's. A wrong path from the user is an error.
     pub(super) fn tool(&self, options: &Options) -> Result<Step, Error> {
         let Known {
             runner, program, ..
@@ -207,7 +208,7 @@ impl Task<'_> {
         let dirs = self.settings.tool_dirs.iter();
         let in_tool_dirs = dirs.flat_map(|dir| names.iter().map(|name| dir.join(name)));
         let built_with = self.main().openocd.clone().filter(|_| runner == "openocd");
-        // What the user has stated is never replaced by what a machine happens to have.
+        // If the user gave a path, never fall back to another copy of the program.
         let (stated, on_path): (Vec<_>, Vec<_>) =
             names.iter().cloned().partition(|name| name.is_absolute());
         let others = built_with.into_iter().chain(on_path);

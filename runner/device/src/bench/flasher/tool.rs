@@ -19,7 +19,7 @@ use crate::os::{Process, Stream, home_dir};
 
 const KEPT_OUTPUT: usize = 64 * 1024;
 const SHOWN_LINES: usize = 15;
-/// For leaving the chip's debug logic off, which real boards need in order to sleep.
+/// Time for the tool to turn the chip's debug logic off. A real board cannot sleep while it is on.
 const DETACH: Duration = Duration::from_millis(500);
 
 pub struct Tool {
@@ -27,15 +27,15 @@ pub struct Tool {
     process: Process,
     stream: Option<Stream>,
     stdin: Option<PipeWriter>,
-    /// The end of what it has printed, less what has been taken.
+    /// Its latest output that has not been consumed yet.
     output: Vec<u8>,
-    /// The probe worker's, whose standard output carries RTT.
+    /// The probe worker's standard error. It is kept apart because standard output carries RTT.
     errors: Option<File>,
     _script: Option<NamedTempFile>,
 }
 
 impl Tool {
-    /// It keeps the descriptors in `locks` for as long as it lives.
+    /// The tool inherits the descriptors in `locks`, so the board stays locked while it runs.
     pub fn start(step: &Step, locks: &[RawFd]) -> Result<Self, Error> {
         Self::spawn(step, locks).map_err(|error| {
             Error::bench(format!(
@@ -96,7 +96,8 @@ impl Tool {
         let exit = tokio::select! {
             biased;
             Some(read) = async { Some(stream?.read(&mut buffer).await) } => read.map(|count| (count, None)),
-            // A daemon that it started may keep the pipe open.
+            // Do not wait for the end of the pipe, since a daemon that the tool
+            // started may keep it open.
             exit = self.process.wait() => exit.and_then(|exit| {
                 let last = stream.map(|stream| stream.read_now(&mut buffer)).transpose()?.flatten().unwrap_or(0);
                 Ok((last, (last == 0).then_some(exit)))
@@ -148,7 +149,7 @@ impl Tool {
     }
 
     pub async fn release(&mut self) -> Result<(), Error> {
-        // If it has gone, the wait says why.
+        // If the tool has exited, the wait below reports why.
         let _ = self.stdin.as_mut().map(|stdin| stdin.write_all(b"\n"));
         self.until(gate::RELEASED).await.map(drop)
     }

@@ -1,4 +1,4 @@
-//! `west flash`, which starts the image at a moment of its own.
+//! `west flash`. We cannot control when it starts the image.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -62,7 +62,8 @@ pub async fn plan(task: &Task<'_>, runner: Option<&str>) -> Result<Plan, Error> 
         .with_hint("use `--runner openocd`"));
     }
 
-    // Given a whole sysbuild, west may erase before each domain, and goes where the domains were built.
+    // Flash each domain on its own. Given a whole sysbuild, west may erase before each domain, and
+    // it looks for the domains where they were built.
     let dirs = match wipes || task.main().is_in_moved_sysbuild() {
         true => task
             .domains
@@ -118,14 +119,15 @@ fn has_argument(task: &Task, runner: &str, option: &str) -> bool {
 }
 
 fn before_openocd_init(task: &Task, command: &str) -> String {
-    // Where there are commands for flashing, west leaves the others out.
+    // If `--cmd-pre-init-flash` is given, west ignores `--cmd-pre-init`.
     match has_argument(task, "openocd", "--cmd-pre-init-flash") {
         true => format!("--cmd-pre-init-flash={command}"),
         false => format!("--cmd-pre-init={command}"),
     }
 }
 
-/// What keeps a tool from clashing with another, waiting for ever or erasing unasked.
+/// Arguments that keep a tool from competing for ports, waiting for ever or erasing
+/// the chip unasked.
 fn precautions(task: &Task, runner: &str) -> Vec<String> {
     match runner {
         "openocd" => Vec::from(openocd::PORTS_OFF.map(|off| before_openocd_init(task, off))),
@@ -167,7 +169,8 @@ async fn selection(task: &Task<'_>, runner: &str, west: &Step) -> Result<Option<
     })
 }
 
-/// Whether west's answer holds `text`. West is slow to start, so each question is asked for one build only.
+/// Whether west's output holds `text`.
+/// West is slow to start, so the answer is cached for all builds.
 async fn says(question: Step, text: &str) -> Result<bool, Error> {
     static ANSWERS: Mutex<BTreeMap<Vec<String>, bool>> = Mutex::const_new(BTreeMap::new());
     let mut answers = ANSWERS.lock().await;

@@ -1,4 +1,4 @@
-//! The directory in which all users of a host's boards meet.
+//! The lock directory, which all users of a host's boards share.
 
 use std::fmt::Write as _;
 use std::fs::{self, File, Permissions};
@@ -42,7 +42,7 @@ impl LockDir {
         Ok(dir)
     }
 
-    /// Makes whatever is missing of the directory, which may be removed while we wait.
+    /// Creates the directory if it is missing. It may be removed while we wait for a board.
     pub fn create(&self) -> io::Result<()> {
         let queue = self.queue();
         let is_missing = |path: &&Path| *path != "" && !path.is_dir();
@@ -51,13 +51,15 @@ impl LockDir {
             .rev()
         {
             fs::create_dir_all(path)?;
-            // Whatever the umask; and not sticky, so that users can remove each other's dead tickets.
+            // Override the umask.
+            // Leave out the sticky bit, so that users can remove each other's dead tickets.
             let mode = if path.starts_with(&self.path) {
                 0o777
             } else {
                 0o755
             };
-            // It fails if another user has just made the directory, who then does the same.
+            // This fails if another user has just made the directory.
+            // That user then sets the same mode.
             let _ = fs::set_permissions(path, Permissions::from_mode(mode));
         }
         Ok(())
@@ -93,7 +95,7 @@ pub fn file_name(key: &str, extension: &str) -> String {
     format!("{name}.{extension}")
 }
 
-/// A file that every user may open from the moment it has its final name.
+/// Creates a temporary file that every user may read and write. The caller gives it its final name.
 pub fn new_shared_file(beside: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     let mut file = NamedTempFile::new_in(beside.parent().unwrap_or(Path::new(".")))?;
     file.as_file()
@@ -125,7 +127,7 @@ pub fn text_of(file: &File) -> io::Result<String> {
     io::read_to_string(file)
 }
 
-/// Another user may have left a link or a FIFO under that name.
+/// Follows no link and never blocks, since another user may have left a link or a FIFO at `path`.
 pub fn open_shared_file(path: &Path, write: bool) -> io::Result<File> {
     File::options()
         .read(true)
@@ -134,11 +136,11 @@ pub fn open_shared_file(path: &Path, write: bool) -> io::Result<File> {
         .open(path)
 }
 
-/// We never remove a lock file, since whoever has it open would go on to lock a file with no name.
+/// Lock files are never removed. A process that had one open would go on to lock the deleted file.
 pub fn open_lock_file(path: &Path) -> io::Result<File> {
     match open_shared_file(path, false) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            // Losing the race to create it is as good as winning.
+            // If another process creates it first, we open that one.
             drop(new_shared_file(path, b"")?.persist_noclobber(path));
             open_shared_file(path, false)
         }

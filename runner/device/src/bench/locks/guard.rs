@@ -1,8 +1,8 @@
-//! Keeps a board held when its lock file, or the lock directory, is removed.
+//! Keeps a board locked even if its lock file, or the lock directory, is removed.
 //!
-//! The next comer would lock a new file of the same name. So a holder also locks one byte of each
-//! directory above the file, at an offset that stands for the rest of the file's path. A container
-//! that mounts the lock directory elsewhere finds the same byte in that directory.
+//! Without this, another process could create and lock a new file of the same name. So the holder
+//! also locks one byte of each directory above the file. The byte's offset is a hash of the rest of
+//! the path, so a container that mounts the lock directory elsewhere finds the same byte.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -20,7 +20,7 @@ pub struct Guard {
 }
 
 impl Guard {
-    /// False if another holder has locked a file of that name.
+    /// Locks the bytes for `lock_file`. Returns false if another process holds one.
     pub fn try_cover(&mut self, lock_file: &Path) -> io::Result<bool> {
         let parent = lock_file.parent().unwrap_or(Path::new("."));
         let lock_file = parent
@@ -56,8 +56,8 @@ impl Guard {
     }
 }
 
-/// A directory takes only shared locks, so we take one and then look for anyone else's. Two who
-/// come at the same moment may both give way, but never both go on.
+/// A directory allows only shared locks, so we take one and then check that nobody else has one.
+/// Two processes that do so at once may both fail, but never both succeed.
 fn try_lock_byte(directory: &File, offset: off_t) -> io::Result<bool> {
     let shared = range(libc::F_RDLCK, offset, 1);
     fcntl(directory, FcntlArg::F_OFD_SETLK(&shared))?;

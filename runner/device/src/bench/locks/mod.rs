@@ -1,4 +1,5 @@
-//! One holder for each physical board, by kernel file locks, which end with their holder.
+//! Gives each board one holder at a time.
+//! The kernel releases these file locks when the holder dies.
 
 mod dir;
 mod guard;
@@ -53,7 +54,8 @@ impl fmt::Display for Holder {
     }
 }
 
-/// Released when dropped. If the runner is killed, it lasts until those that inherited it have gone.
+/// Released when dropped.
+/// If the runner is killed, it lasts until the children that inherited it exit.
 pub struct Lock {
     files: Vec<(PathBuf, File)>,
     guard: Guard,
@@ -62,7 +64,8 @@ pub struct Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // Merely closing it would leave the board to a daemon that inherited it, such as Bazel's server.
+        // Unlock explicitly.
+        // A daemon that inherited the files, such as Bazel's server, would keep the lock.
         if !self.is_flashing.get() {
             self.guard.release();
             self.files.iter().for_each(|(_, file)| drop(file.unlock()));
@@ -70,7 +73,8 @@ impl Drop for Lock {
     }
 }
 
-/// Under `bench hold`, the holder's own commands share the board by locks of their own.
+/// Under `bench hold` the real lock is taken, so the commands inside use a private
+/// lock file instead.
 fn within_hold(path: PathBuf) -> PathBuf {
     let private = env::var_os(HELD_VARIABLE).map(|dir| stand_in(dir.as_ref(), &path));
     private.filter(|private| private.exists()).unwrap_or(path)
@@ -103,7 +107,7 @@ fn zephyr_bazel_locks(board: &Board) -> BTreeSet<PathBuf> {
 }
 
 impl Lock {
-    /// Takes all of the board's locks or none. The inner error says who is in the way.
+    /// Takes all of the board's locks or none. The inner error says who holds one.
     pub fn try_take(dir: &LockDir, board: &Board) -> io::Result<Result<Self, String>> {
         let ours = board
             .lock_keys()
@@ -165,7 +169,7 @@ impl Lock {
             .try_for_each(|path| replace_shared_file(&path.with_extension("holder"), &holder))
     }
 
-    /// For a child that must keep the board locked for as long as it lives.
+    /// The descriptors that a child inherits to keep the board locked while it runs.
     pub fn descriptors(&self) -> Vec<RawFd> {
         self.files
             .iter()
@@ -181,8 +185,8 @@ impl Lock {
             .try_for_each(|(path, _)| fs::write(stand_in(private_dir, path), ""))
     }
 
-    /// If `work` is cut short, the lock stays with whatever is left of the flasher, such as a part
-    /// that runs under sudo and cannot be killed.
+    /// If `work` is cancelled, dropping the lock does not unlock it. A part of the flasher that
+    /// cannot be killed, such as one under sudo, then keeps the board until it exits.
     pub async fn while_flashing<T>(&self, work: impl Future<Output = T>) -> T {
         self.is_flashing.set(true);
         let done = work.await;

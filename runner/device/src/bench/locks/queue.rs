@@ -55,7 +55,8 @@ impl Ticket {
         })
     }
 
-    /// The keys that earlier waiters have a claim to. Also shows that this waiter is awake.
+    /// Returns the keys that earlier waiters want.
+    /// Also touches our ticket, to show that we are awake.
     pub fn claimed_by_others(&mut self) -> BTreeSet<&str> {
         // Failing to touch it only loses our place.
         let _ = self.file.set_modified(SystemTime::now());

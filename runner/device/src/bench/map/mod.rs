@@ -73,7 +73,7 @@ pub struct Entry {
     pub rtt: Option<bool>,
 }
 
-/// In quotes or not.
+/// Accepts a number with or without quotes.
 fn number<'de, D: Deserializer<'de>>(value: D) -> Result<Option<u32>, D::Error> {
     let parse = |text: String| text.trim().replace('_', "").parse();
     let number = Option::deserialize(value)?.map(parse).transpose();

@@ -12,7 +12,8 @@ use super::{Boot, halted};
 
 const BUSY_POLL: Duration = Duration::from_millis(1);
 const IDLE_POLL: Duration = Duration::from_millis(10);
-/// A probe may fail an access while the target resets. This many failures in a row are its own.
+/// An access may fail while the chip resets.
+/// This many failures in a row mean that the probe is at fault.
 const MAX_PROBE_ERRORS: u32 = 50;
 
 /// Ends when `until` is disconnected.

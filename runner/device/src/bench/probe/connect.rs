@@ -57,7 +57,8 @@ fn open(name: &str) -> Result<Probe, Error> {
     let selector: DebugProbeSelector = selector
         .parse()
         .map_err(|error| Error::usage(format!("`{name}` is no probe selector: {error}")))?;
-    // The error is that of the last driver tried, which says little about this probe.
+    // probe-rs returns the error of the last driver that it tried, so look for the
+    // real cause ourselves.
     Lister::new().open(selector).map_err(|error| {
         let Some(probe) = plugged_in().into_iter().find(|probe| probe.is_named(name)) else {
             return absent();

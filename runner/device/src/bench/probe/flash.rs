@@ -41,7 +41,7 @@ pub fn load(session: &mut Session, image: &ImageFile) -> Result<FlashLoader, Err
         ),
     };
     loaded.map_err(|error| unusable(&error))?;
-    // Otherwise the board's old image would be taken for it.
+    // Refuse an empty file, or the board's old image would run in its place.
     if loader.data().all(|(_, bytes)| bytes.is_empty()) {
         return Err(Error::usage(format!(
             "{} holds nothing to flash",
@@ -51,7 +51,8 @@ pub fn load(session: &mut Session, image: &ImageFile) -> Result<FlashLoader, Err
     Ok(loader)
 }
 
-/// Where an image begins that lies wholly in RAM. A reset would start the old image in flash instead.
+/// The start address of an image that lies wholly in RAM.
+/// A reset would start the image in flash instead.
 pub fn start_in_ram(session: &Session, loader: &FlashLoader) -> Option<u64> {
     if let BootInfo::FromRam {
         vector_table_addr, ..
@@ -59,7 +60,8 @@ pub fn start_in_ram(session: &Session, loader: &FlashLoader) -> Option<u64> {
     {
         return Some(vector_table_addr);
     }
-    // probe-rs knows such an image by a section name that Zephyr does not use.
+    // probe-rs detects a RAM image by a section name that Zephyr does not use, so
+    // check the addresses.
     let is_in_ram = |address: u64| {
         let mut regions = session.target().memory_map.iter();
         regions.any(|region| region.is_ram() && region.contains(address))
@@ -100,7 +102,7 @@ pub fn check_flashed(session: &mut Session, boot: &Boot) -> Result<(), Error> {
 
 /// Memory that cannot be read, such as external flash that is not mapped yet, counts as different.
 fn is_on_board(session: &mut Session, loader: &FlashLoader) -> bool {
-    // In pieces, so that a different image is known by its first one.
+    // Compare in pieces, so that a different image is noticed early.
     const PIECE: usize = 8 * 1024;
     if start_in_ram(session, loader).is_some() {
         return false;

@@ -50,7 +50,8 @@ impl Debugger for Halted<'_, '_> {
     }
 }
 
-/// Lets a core that stands at one of the selector's breakpoints go on. True if it did stand there.
+/// If the core is at one of the selector's breakpoints, answers it, resumes the
+/// core and returns true.
 pub fn answer(core: &mut Core, selector: &Selector) -> io::Result<bool> {
     let is_halted = core.status().map_err(io::Error::other)?.is_halted();
     let has_answered = is_halted

@@ -30,7 +30,8 @@ const LIST_TIMEOUT: Duration = Duration::from_secs(10);
 pub enum Request {
     List,
     Boot(Box<Boot>),
-    /// Halts a running board without a reset, and prints its stack. `Boot` says only how to reach it.
+    /// Halts a running board without a reset, and prints its stack.
+    /// `Boot` only says how to connect.
     Stack(Box<Boot>, Abi, PathBuf),
 }
 

@@ -22,7 +22,8 @@ impl Channel {
     pub fn read(&mut self, core: &mut Core, buffer: &mut [u8]) -> io::Result<usize> {
         self.try_read(core, buffer).or_else(|error| {
             self.attached = None;
-            // Otherwise the firmware has not set the block up yet, or has reset and is doing so again.
+            // Other errors mean that the firmware has not set up the control block
+            // yet, as after a reset.
             if matches!(error, probe_rs::rtt::Error::Probe(_)) {
                 Err(io::Error::other(error))
             } else {
@@ -45,7 +46,8 @@ impl Channel {
             .up_channel(0)
             .ok_or(probe_rs::rtt::Error::MissingChannel(0))?;
         if is_new {
-            // By default the firmware drops what does not fit, results included.
+            // By default the firmware drops output when the buffer is full, which
+            // could lose results.
             channel.set_mode(core, ChannelMode::BlockIfFull)?;
         }
         channel.read(core, buffer)

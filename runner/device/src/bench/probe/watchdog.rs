@@ -1,4 +1,5 @@
-//! Ends the worker when a probe stops answering during a test, which would look like hung firmware.
+//! Ends the worker if the probe stops answering during a test.
+//! Otherwise the firmware would seem to hang.
 
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;

@@ -36,7 +36,7 @@ pub fn serve(request: &str) -> u8 {
     served.map_or_else(|failure| report(&failure), |()| 0)
 }
 
-/// Puts it on standard error, as the last line, in JSON. Returns the exit code.
+/// Prints the error as JSON, on the last line of standard error. Returns the exit code.
 pub(super) fn report(failure: &Error) -> u8 {
     eprintln!("\n{}", serde_json::json!(failure));
     failure.kind.exit_code()
@@ -59,7 +59,7 @@ fn boot(boot: &Boot) -> Result<(), Error> {
         .map(|image| load(&mut session, image))
         .collect::<Result<Vec<_>, _>>()?;
     check_flashed(&mut session, boot)?;
-    // The old image must not run on while it is compared, or it could change itself afterwards.
+    // Halt the old image first, or it could write to flash after we have compared it.
     reset_and_halt(&mut session)?;
     let has_written = flash(&mut session, boot, &loaders)?;
     match loaders.last().and_then(|last| start_in_ram(&session, last)) {
@@ -71,7 +71,7 @@ fn boot(boot: &Boot) -> Result<(), Error> {
     }
     let mut core = session.core(0).map_err(during("reach the core"))?;
     if let Some(block) = boot.rtt_block {
-        // RAM survives a reset, and with it the last image's output.
+        // RAM survives a reset, so the buffer may still hold the last image's output.
         Rtt::clear_control_block(&mut core, &ScanRegion::Exact(block))
             .map_err(during("clear RTT"))?;
     }
@@ -102,7 +102,7 @@ fn boot(boot: &Boot) -> Result<(), Error> {
         };
         return attend(&mut core, boot, &mut out, &words).map_err(during(work));
     }
-    // Detaching halts the core for a moment, so it waits for the end of the test.
+    // Detaching halts the core for a moment, so stay attached until the test ends.
     words.iter().for_each(drop);
     Ok(())
 }

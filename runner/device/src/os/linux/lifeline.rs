@@ -17,7 +17,7 @@ const F_SETSIG: libc::c_int = 10;
 /// It is a pipe that nobody writes to. The children hold the reading end, set up so that the kernel
 /// sends their group SIGKILL when the writing end closes. `PR_SET_PDEATHSIG` would miss grandchildren.
 pub struct Lifeline {
-    // Dropped first, while the reading end is certain to be open.
+    // The writer must be dropped first, because the signal is sent only while the reader is open.
     _writer: PipeWriter,
     reader: PipeReader,
 }
@@ -48,7 +48,8 @@ impl Lifeline {
         Ok(lifeline)
     }
 
-    /// Needs no fork, whose cost grows with our memory, but holds only from just after the start.
+    /// Like `attach`, but without a fork, whose cost grows with our memory. The child is
+    /// unprotected for an instant after it starts.
     pub fn around(spawn: impl FnOnce() -> io::Result<Child>) -> io::Result<(Child, Self)> {
         let lifeline = Self::new()?;
         let fd = lifeline.reader.as_raw_fd();

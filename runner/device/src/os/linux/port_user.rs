@@ -14,7 +14,7 @@ pub fn port_user(port: &Path) -> Option<String> {
         let name = fs::read_to_string(format!("/proc/{pid}/comm")).ok()?;
         Some(format!("{} (pid {pid})", name.trim_end()))
     };
-    // minicom's UUCP lock also shows another user's.
+    // minicom writes a UUCP lock file, which we can read even if it is another user's.
     let uucp_lock = format!("/var/lock/LCK..{}", device.file_name()?.display());
     let uucp_lock = LOCK_FILE
         .open(uucp_lock.as_ref(), io::read_to_string)
@@ -37,7 +37,8 @@ pub fn port_user(port: &Path) -> Option<String> {
         let open: Vec<_> = entries
             .filter_map(|entry| fs::read_link(entry.path()).ok())
             .collect();
-        // What serves a pty, such as socat, keeps both of its ends open and reads nothing from ours.
+        // A program that serves a pty, such as socat, has both ends open but does
+        // not read from ours.
         open.contains(&device)
             && !(device.starts_with("/dev/pts") && open.iter().any(|file| file.ends_with("ptmx")))
     };

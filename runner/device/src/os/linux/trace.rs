@@ -64,7 +64,7 @@ fn wait_until(whom: Pid, deadline: Instant) -> Option<WaitStatus> {
     None
 }
 
-/// Each thread goes on afterwards.
+/// Stops the threads of `pid`, visits each one, and lets them go on.
 pub fn visit_threads<T>(pid: u32, mut visit: impl FnMut(&Thread) -> Option<T>) -> Vec<T> {
     let tasks = fs::read_dir(format!("/proc/{pid}/task"))
         .into_iter()
@@ -118,7 +118,7 @@ pub fn visit_at_signal<T>(
             WaitStatus::Stopped(id, got) if got as i32 == signal => {
                 return visit(&Thread::read(id)?);
             }
-            // The stop at exec, and each new thread's first.
+            // These stops come at exec, and when a new thread starts.
             WaitStatus::Stopped(id, Signal::SIGTRAP | Signal::SIGSTOP) => {
                 ptrace::setoptions(
                     id,
