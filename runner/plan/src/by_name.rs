@@ -1,4 +1,4 @@
-//! Which tests and cases selectors ask for by name.
+//! Matches selectors against the names of tests and cases.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,7 +15,7 @@ fn place_and_name(selector: &str) -> (Option<&str>, &str) {
     (place, name.unwrap_or(selector))
 }
 
-/// Selectors, arranged so that thousands of them cost no more than one.
+/// An index of the selectors, so that matching stays fast with thousands of them.
 #[derive(Default)]
 struct Index<'a> {
     patterns: Patterns,

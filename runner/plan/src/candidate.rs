@@ -13,7 +13,7 @@ pub struct Candidate {
     pub id: TestId,
     pub kind: Kind,
     pub build: Build,
-    /// None for a scenario without an image, and where nothing has asked for it.
+    /// None if there is no image, or if this command does not need fingerprints.
     pub fingerprint: Option<String>,
     /// None where its cases are not known before it runs.
     pub known: Option<Arc<Catalog>>,
@@ -21,9 +21,9 @@ pub struct Candidate {
     pub is_one_case: bool,
     /// Whether single cases can be run.
     pub can_select: bool,
-    /// What the selection has left of it so far.
+    /// The cases that the selection has kept so far.
     pub chosen: CaseSet,
-    /// Why it cannot run what was asked of it.
+    /// Set if it cannot run the cases that were asked for.
     pub refusal: Option<Error>,
     /// In a plan for benches: for each bench, the boards that could run it.
     pub boards: Vec<Vec<String>>,
@@ -44,7 +44,7 @@ pub enum Kind {
 pub enum Build {
     #[default]
     Image,
-    /// A script, whose bytes say nothing about the program that it starts.
+    /// A script. Its fingerprint would say nothing about the program that it starts.
     Script,
     /// The scenario asks for a build and no run.
     BuildOnly,
@@ -89,8 +89,8 @@ impl Candidate {
         }
     }
 
-    /// Keeps the chosen cases that are also in `cases`. If the image can only run whole, one case
-    /// stands for all.
+    /// Keeps the chosen cases that are also in `cases`. An image that can only run whole is kept
+    /// whole, unless `cases` is empty.
     pub fn narrow(&mut self, cases: &CaseSet) {
         match (cases, &self.known) {
             _ if cases.is_empty() => self.chosen = CaseSet::none(),

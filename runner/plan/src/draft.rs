@@ -1,4 +1,4 @@
-//! From candidates and their estimates to a plan.
+//! Makes a plan from the candidates and their estimates.
 
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -26,7 +26,7 @@ pub enum Jobs {
         most: usize,
         target: Duration,
     },
-    /// Their names, in the order of [`Candidate::boards`].
+    /// One job for each named bench, in the order of [`Candidate::boards`].
     Benches(Vec<String>),
 }
 
@@ -37,15 +37,15 @@ enum Lane<'a> {
     Board(usize, &'a str),
 }
 
-/// What the lanes that can take a candidate depend on: None for cores, else its board and the
-/// benches' boards for it.
+/// Where a candidate can run.
+/// None means on a core. Otherwise it is the platform, and each bench's suitable boards.
 type Need<'a> = Option<(&'a str, &'a [Vec<String>])>;
 
 struct Draft<'a> {
     candidates: Vec<&'a Candidate>,
     needs: IndexSet<Need<'a>>,
     work: Vec<Work>,
-    /// For each work, its candidate and its cases.
+    /// For each item of `work`, the index of its candidate and the names of its cases.
     origins: Vec<(usize, Vec<(&'a str, &'a str)>)>,
     cores: usize,
 }
@@ -140,7 +140,7 @@ impl<'a> Draft<'a> {
                 .then_some((candidate.id.platform(), &*candidate.boards));
             draft.origins.push((at, names));
             draft.work.push(Work {
-                // Nothing is free, or one job would get all that is.
+                // Give all work some cost, or one job would get every test that costs nothing.
                 start: estimate.start.max(1),
                 cases,
                 can_split: candidate.can_select && capacity.may_split_images,
@@ -150,7 +150,7 @@ impl<'a> Draft<'a> {
         draft
     }
 
-    /// Without benches, each job is taken to have one board of each kind.
+    /// Without benches, each job is assumed to have one board of each platform.
     fn layout(&self, jobs: usize) -> Layout {
         let mut all = IndexSet::new();
         let pool = |need: &Need<'a>| {

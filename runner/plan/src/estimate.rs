@@ -1,4 +1,4 @@
-//! How long each candidate takes: from its history, else from that of its neighbours.
+//! Estimates how long each candidate takes, from its own history or from that of similar tests.
 
 use std::collections::HashMap;
 
@@ -8,7 +8,7 @@ use super::candidate::{Candidate, Kind};
 use super::history::History;
 use super::names::{ResultName, TestIndex};
 
-/// Whole numbers, so that no order of adding changes a sum.
+/// Times are integers, so that a sum does not depend on the order of its terms.
 pub type Micros = u64;
 
 const MILLISECOND: Micros = 1000;
@@ -20,9 +20,10 @@ const GUESS_FOR_A_TEST: Micros = 5 * SECOND;
 
 #[derive(Clone, Debug, Default)]
 pub struct Estimate {
-    /// Flashing and booting, which each job that runs a part of it pays.
+    /// The time to flash and boot. Each job that runs a part of the test spends it.
     pub start: Micros,
-    /// In the order of its catalog. One for all, if they are not known.
+    /// The time of each case, in catalog order.
+    /// If the cases are not known, one time covers them all.
     pub cases: Vec<Micros>,
     pub has_history: bool,
 }
@@ -36,14 +37,15 @@ fn guess_for_a_start(kind: Kind) -> Micros {
     }
 }
 
-/// Wall time outranks the target's time, which a simulator makes up; and a pass outranks a failure.
+/// Whether a sample is wall time, and whether it is from a pass.
+/// Only the best-ranked samples are used.
 type Rank = (bool, bool);
 
 #[derive(Default)]
 struct Samples(Vec<(Rank, Micros)>);
 
 impl Samples {
-    /// Of those with the highest rank.
+    /// The median of the samples that have the highest rank.
     fn median(&mut self) -> Option<Micros> {
         self.0.sort_unstable();
         let best = self.0.chunk_by(|a, b| a.0 == b.0).next_back()?;
@@ -66,7 +68,8 @@ fn micros(duration: std::time::Duration) -> Micros {
     duration.as_micros().min(MAX_SAMPLE.into()) as Micros
 }
 
-/// Shares an image's wall time out between its start, which is returned, and its cases.
+/// Scales the times in `cases` so that, with the start, they add up to the test's wall time.
+/// Returns the time of the start, or None if flashing was skipped.
 fn fit_to_wall_time(result: &TestResult, kind: Kind, cases: &mut [Micros]) -> Option<Micros> {
     let (waiting, flashing) = (result.bench.as_ref()).map_or((0, 0), |bench| {
         (micros(bench.lock_wait), micros(bench.flash))
@@ -78,7 +81,8 @@ fn fit_to_wall_time(result: &TestResult, kind: Kind, cases: &mut [Micros]) -> Op
         0 => guess_for_a_start(kind).min(wall / 2),
         flashing => flashing.min(wall),
     };
-    // A simulator's clock may stand still while a case computes.
+    // A simulator's clock may stand still while a case computes, so its cases get
+    // the unexplained time.
     let start = match kind {
         Kind::OnBoard => wall.saturating_sub(sum).max(least),
         _ => least,
@@ -140,7 +144,8 @@ fn observe(candidates: &[Candidate], history: &History) -> Vec<Observed> {
 
 /// What history says of a candidate's start and of each of its cases.
 fn measure(candidate: &Candidate, mut observed: Observed) -> (Option<Micros>, Vec<Option<Micros>>) {
-    // Two files may spell the same cases differently, so that they would count twice.
+    // Two files may spell one case differently.
+    // Use only wall times if there are any, so that none counts twice.
     let is_timed = |samples: &Samples| samples.0.iter().any(|((is_wall, _), _)| *is_wall);
     if observed.cases.values().any(is_timed) {
         observed.cases.retain(|_, samples| is_timed(samples));
@@ -164,7 +169,7 @@ fn measure(candidate: &Candidate, mut observed: Observed) -> (Option<Micros>, Ve
     (observed.starts.median(), times)
 }
 
-/// For each board, and under None for all boards of a kind.
+/// Sums and counts of times, by kind and platform. None stands for all platforms of that kind.
 #[derive(Default)]
 struct Means<'a>(HashMap<(Kind, Option<&'a str>), (Micros, Micros)>);
 
@@ -210,7 +215,8 @@ pub fn estimate(candidates: &[Candidate], history: &History) -> Vec<Estimate> {
             estimates.push(Estimate {
                 start: 0,
                 cases: vec![0; times.len()],
-                // It is no guess, but must not make the others' guesses look like history.
+                // This zero is exact, but it must not make a plan of guesses look
+                // as if it had history.
                 has_history: has_any_history,
             });
             continue;

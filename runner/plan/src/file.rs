@@ -17,13 +17,13 @@ pub struct PlanFile {
     pub id: String,
     /// The options that chose and split the tests, as a command line has them.
     pub asked: String,
-    /// What was done about those options, a sentence each.
+    /// Notes on the effect of those options, one sentence each.
     pub notes: Vec<String>,
     /// Why the plan falls short of what was asked, such as a target time.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
     pub source: Source,
-    /// All candidates, sorted by board and name.
+    /// All candidates, sorted by platform and name.
     pub tests: Vec<PlannedTest>,
     pub jobs: Vec<PlannedJob>,
 }
@@ -62,13 +62,13 @@ pub struct PlannedTest {
     /// A Bazel target is planned without its platform.
     #[serde(flatten, with = "test_id")]
     pub id: TestId,
-    /// Of an image's loadable bytes and settings.
+    /// A digest of the image's loadable bytes and settings.
     pub fingerprint: Option<String>,
     /// 0 where its cases are not known before it runs.
     pub case_count: usize,
     /// Some job runs it, or part of it.
     pub is_chosen: bool,
-    /// For all of it, with flashing.
+    /// The time for the whole test, including flashing.
     #[serde(rename = "seconds", with = "seconds")]
     pub estimate: Duration,
     /// The estimate rests on history, and is no guess.
@@ -77,9 +77,9 @@ pub struct PlannedTest {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PlannedJob {
-    /// Where jobs are benches, its name.
+    /// The bench that runs this job, in a plan for benches.
     pub bench: Option<String>,
-    /// From start to end. It is less than the sum of the parts where several run at once.
+    /// The job's wall time. It is less than the sum of the parts if several run at once.
     #[serde(rename = "seconds", with = "seconds")]
     pub estimate: Duration,
     /// The longest first.
@@ -91,13 +91,13 @@ pub struct PlannedJob {
 pub struct Part {
     /// A position in [`PlanFile::tests`].
     pub test: usize,
-    /// None for all of a test whose cases are not known.
+    /// None if the test's cases are not known. The job then runs all of it.
     pub cases: Option<Catalog>,
     #[serde(rename = "seconds", with = "seconds")]
     pub estimate: Duration,
 }
 
-/// A plan spells a test's identity as `board` and `name`.
+/// A plan stores a test's platform as `board`.
 mod test_id {
     use serde::{Deserializer, Serializer};
 
@@ -130,10 +130,10 @@ pub fn plain_name(text: &str) -> Result<String, &'static str> {
 }
 
 impl PlanFile {
-    /// An identifier for a plan that is given none: another split has another.
+    /// The default identifier. Plans with different tests or jobs get different ones.
     pub fn digest(&self) -> String {
         let content = serde_json::to_vec(&(&self.tests, &self.jobs)).expect("it has no paths");
-        // A letter comes first, so that nothing takes it for a number.
+        // Begin with a letter, so that YAML and other tools cannot read it as a number.
         format!("p{:.11x}", Sha256::digest(content))
     }
 
@@ -171,7 +171,8 @@ impl PlanFile {
         estimates.fold(Duration::ZERO, Duration::saturating_add)
     }
 
-    /// What the chosen cases take, one after the other, had no image been split.
+    /// The time to run the chosen cases one after the other, without the extra
+    /// flashing of split images.
     pub fn estimate_of_chosen(&self) -> Duration {
         let mut chosen = vec![Duration::ZERO; self.tests.len()];
         for part in self.parts() {

@@ -61,7 +61,7 @@ impl Filter {
         (self.included.is_empty() || any(&self.included)) && !any(&self.excluded)
     }
 
-    /// The patterns that ask for none of `cases`.
+    /// Returns the including patterns that match none of `cases`.
     pub fn unmatched(&self, cases: &[CaseName]) -> Vec<&str> {
         let matching = cases.iter().flat_map(|name| self.included.matching(name));
         let matched: HashSet<_> = matching.collect();

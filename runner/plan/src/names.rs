@@ -6,8 +6,8 @@ use ztest_core::catalog::parent_name;
 use ztest_core::id::{Subject, TestId};
 use ztest_core::text::dotted;
 
-/// Where a file does not tell the first three apart, as in JUnit's `classname`, any one of them may
-/// hold all that it gives.
+/// A result's name, as a file gives it. JUnit's `classname` joins platform, test and suite, so any
+/// one of those fields may hold the joined name.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ResultName<'a> {
     pub platform: &'a str,
@@ -38,7 +38,8 @@ impl TestIndex {
         }
     }
 
-    /// A Bazel target is planned without the board that its results name.
+    /// Also tries the label alone, since a Bazel target's results name a platform
+    /// and its plan does not.
     fn get(&self, name: &str) -> Option<usize> {
         let label = || {
             let repository = name.find(".@").map(|dot| dot + 1);

@@ -10,7 +10,7 @@ pub struct CaseName<'a> {
     pub case: &'a str,
 }
 
-/// Those without a star are looked up, so that thousands cost no more than one.
+/// A set of patterns. Those without a star are found by hash, so thousands of them stay fast.
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     texts: IndexSet<String>,
@@ -27,7 +27,8 @@ enum Starred {
 }
 
 impl CaseName<'_> {
-    /// Every whole name that asks for it. twister's identifiers lack the `test_`.
+    /// Calls `each` with every exact name that selects this case.
+    /// twister's identifiers omit `test_`.
     pub fn spellings(&self, mut each: impl FnMut(&str)) {
         let (scenario, suite, mut text) = (self.scenario, self.suite, String::new());
         let mut spell = |parts: &[&str]| {
@@ -52,7 +53,7 @@ impl CaseName<'_> {
 }
 
 impl Patterns {
-    /// Its position; None for what cannot be a name.
+    /// Adds a pattern and returns its index, or None if it is not a valid pattern.
     pub fn add(&mut self, text: &str) -> Option<usize> {
         let name = |text: &str| {
             let is_allowed = |c: char| c.is_alphanumeric() || "_-$*.+".contains(c);
@@ -78,7 +79,7 @@ impl Patterns {
         self.texts.iter().map(String::as_str)
     }
 
-    /// The positions of those that ask for `name`.
+    /// The indices of the patterns that match `name`.
     pub fn matching(&self, name: &CaseName) -> Vec<usize> {
         let mut found = Vec::new();
         if self.texts.len() > self.starred.len() {
@@ -87,7 +88,8 @@ impl Patterns {
         let matches = |(at, form): &&(usize, Starred)| match form {
             Starred::Exact(suites, cases) => suites.matches(name.suite) && cases.matches(name.case),
             Starred::Suite(suites) => suites.matches(name.suite),
-            // A star could match any scenario's name, so only whole names are taken for twister's.
+            // Of twister's forms only `scenario.*` may have a star.
+            // Other stars would match too many scenarios.
             Starred::Dotted(dotted) => {
                 dotted.matches(&format!("{}.{}", name.suite, name.case))
                     || self.texts[*at].strip_suffix(".*") == Some(name.scenario)
@@ -98,7 +100,7 @@ impl Patterns {
     }
 }
 
-/// A parameterised case is chosen through its parent, and its `[value]` may hold any text.
+/// Removes each `[value]` from `text`. A parameterised case is chosen by its plain name.
 pub fn without_values(text: &str) -> String {
     let mut parts = text.split('[');
     let first = parts.next().unwrap_or("").to_owned();

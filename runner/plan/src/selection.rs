@@ -1,7 +1,7 @@
-//! The one way in which tests are chosen: each step narrows the candidates' sets of cases.
+//! Chooses tests in steps, each of which narrows the candidates' sets of cases.
 //!
-//! A step errs towards running. What it cannot rule out, such as a failed build that may have held
-//! the cases that were asked for, stays chosen.
+//! When in doubt, a step keeps the test. For example, a failed build stays chosen, because it may
+//! have held the cases that were asked for.
 
 use std::collections::HashMap;
 
@@ -17,7 +17,7 @@ use super::{Filter, Shard};
 pub struct Selection {
     /// All candidates, sorted by their identity. One that is left out has no chosen case.
     pub candidates: Vec<Candidate>,
-    /// What the steps have to say in the summary.
+    /// Notes from the steps, for the summary.
     pub notes: Vec<String>,
 }
 
@@ -64,8 +64,8 @@ impl Selection {
         }
     }
 
-    /// Keeps one shard. Positions count all cases, chosen or not, so that a case is in the same
-    /// shard whatever the other steps have left.
+    /// Keeps one shard. All cases are counted, chosen or not, so the other steps
+    /// cannot move a case to another shard.
     pub fn shard(&mut self, shard: Shard) {
         let size = |test: &Candidate| match &test.known {
             Some(cases) if test.can_select => cases.len(),

@@ -1,4 +1,4 @@
-//! Selectors, and what is said about those that match nothing.
+//! Applies selectors, and reports those that match nothing.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -23,10 +23,10 @@ pub struct Matches<'a> {
     /// A test that is absent is not selected.
     pub cases: HashMap<TestId, CaseSet>,
     pub matched: HashSet<&'a str>,
-    /// Selectors that may concern any test.
+    /// Paths that any test may depend on. They select every test.
     pub in_doubt: Vec<&'a str>,
-    /// Selectors that match no test, and may be deleted files. Unless that is an error, they too
-    /// select every test.
+    /// Selectors that match no test, but may be deleted files. They select every test too, unless
+    /// no selector matched and that is an error.
     pub unclear: Vec<&'a str>,
 }
 
@@ -43,8 +43,8 @@ impl Selectors {
 }
 
 impl Selection {
-    /// Keeps what the selectors match. Fails if none matches, unless that is allowed.
-    /// `is_path` tells the selectors for which it is useless to suggest a test's name.
+    /// Keeps what the selectors match. Fails if none matches, unless `allow_no_tests` is set. The
+    /// error suggests similar names, except for selectors that `is_path` accepts.
     pub fn choose(
         &mut self,
         selectors: &Selectors,

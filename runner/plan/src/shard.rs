@@ -48,7 +48,7 @@ impl Shard {
         }
     }
 
-    /// Neighbours stay together, so that a shard needs few images and few setups.
+    /// Each shard is a contiguous range, so that it needs few images and few suite setups.
     pub fn holds(self, position: usize, total: usize) -> bool {
         position as u64 * u64::from(self.count) / total as u64 == u64::from(self.number - 1)
     }

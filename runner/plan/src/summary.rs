@@ -6,7 +6,7 @@ use ztest_core::text::{counted, printable};
 
 use super::file::{Part, PlanFile, PlannedJob};
 
-/// As coarse as an estimate deserves.
+/// Formats an estimate, rounded so that it does not look exact.
 pub fn about(time: Duration) -> String {
     match time.as_secs_f64() {
         seconds if seconds < 0.0995 => format!("{:.0}ms", seconds * 1e3),
@@ -42,7 +42,7 @@ impl PlannedJob {
 }
 
 impl PlanFile {
-    /// With a line for each of `jobs`, which are positions.
+    /// The summary gets a line for each index in `jobs`.
     pub fn summary(&self, jobs: impl IntoIterator<Item = usize>) -> String {
         let chosen = self.tests.iter().filter(|test| test.is_chosen).count();
         let measured = self.tests.iter().filter(|test| test.has_history).count();

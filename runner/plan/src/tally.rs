@@ -1,4 +1,4 @@
-//! Holds results against a plan: whose they are, and which are missing.
+//! Matches results to a plan's jobs, and finds the planned cases that have none.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,4 @@
-//! `--changed-since`: leaves out the images that earlier records show to have passed as they are now.
+//! `--changed-since`: leaves out each image that has passed before with the same fingerprint.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,7 +9,7 @@ use ztest_core::text::counted;
 use super::Selection;
 use super::candidate::{Build, Candidate};
 
-/// A skip counts only if the firmware chose it, which takes a start.
+/// A skip counts as a pass only if the image was started, so that the firmware chose it.
 fn has_passed(result: &TestResult) -> bool {
     let is_clean = |case: &CaseResult| {
         matches!(case.status, Status::Passed | Status::Skipped { .. }) && !case.is_flaky()
@@ -17,7 +17,8 @@ fn has_passed(result: &TestResult) -> bool {
     result.was_started && !result.cases.is_empty() && result.cases.iter().all(is_clean)
 }
 
-/// `results` are this test's, of any image. Several may have run a part of it each.
+/// Whether `results` prove that this image passes. They may be of other builds of the test, and
+/// each may cover only some cases.
 fn is_proven(candidate: &Candidate, results: &[&TestResult]) -> bool {
     let is_same_image = |result: &TestResult| {
         result.fingerprint.is_some() && result.fingerprint == candidate.fingerprint

@@ -1,11 +1,12 @@
-//! Shares work out so that the longest job is short. Pure, and the same for the same inputs.
+//! Divides work over jobs so that the longest job is short. The same inputs give the same result.
 
 mod packing;
 
 pub use self::packing::{Packing, Piece};
 use super::estimate::Micros;
 
-/// Splitting images has to gain this much, and one part in `NOTABLE` of the time.
+/// Splitting images must save at least this much, and at least 1/`NOTABLE` of the
+/// longest job's time.
 const LEAST_GAIN: Micros = 1_000_000;
 const NOTABLE: Micros = 50;
 
@@ -22,7 +23,7 @@ pub struct Work {
 #[derive(Default)]
 pub struct Layout {
     pub job_of_lane: Vec<usize>,
-    /// Each is the lanes that can take some kind of work; at least one.
+    /// For each kind of work, the lanes that can take it. No pool is empty.
     pub pools: Vec<Vec<usize>>,
 }
 
@@ -31,7 +32,7 @@ impl Work {
         self.start + self.cases.iter().sum::<Micros>()
     }
 
-    /// Its parts together never spend more time on starting than on its cases.
+    /// Limits the split, so that the parts together spend no longer on starting than on the cases.
     fn most_parts(&self) -> usize {
         let worth = (self.total() - self.start) / self.start.max(1);
         match self.can_split {
@@ -42,7 +43,7 @@ impl Work {
 }
 
 impl Layout {
-    /// No packing is shorter.
+    /// A lower bound on the longest lane of any packing.
     fn floor(&self, work: &[Work]) -> Micros {
         let mut totals = vec![0; self.pools.len()];
         work.iter()
@@ -59,7 +60,7 @@ impl Layout {
         let packer = packing::Packer::new(self, work);
         let whole = packer.pack(Micros::MAX).expect("there is no limit");
         let gain = LEAST_GAIN.max(whole.longest() / NOTABLE);
-        // Any gain will do that meets the target.
+        // A smaller gain is enough if it meets the target.
         let enough = whole
             .longest()
             .saturating_sub(gain)
@@ -90,8 +91,8 @@ impl Layout {
     }
 }
 
-/// The least count, up to `most`, whose `longest` meets the target. Where none does, the least that
-/// comes close to the time of the most.
+/// The fewest jobs, up to `most`, that meet the target. If no count does, the fewest that are
+/// nearly as fast as `most`. `longest` gives the longest job's time for a count.
 pub fn fewest_jobs(most: usize, target: Micros, longest: impl Fn(usize) -> Micros) -> usize {
     let best = longest(most);
     let limit = if best <= target {

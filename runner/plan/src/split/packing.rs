@@ -1,4 +1,4 @@
-//! Puts work on lanes: the longest first, each on the lane that has least.
+//! Puts work on lanes, the longest first, and each on the lane with the lightest load.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -6,16 +6,17 @@ use std::collections::{BinaryHeap, VecDeque};
 use super::{Layout, Work};
 use crate::estimate::Micros;
 
-/// A case that takes one part in this many of its image's time is placed before the others.
+/// A case that takes over 1/`HEAVY` of its test's time is placed before the others.
 const HEAVY: Micros = 50;
-/// How many exchanges are weighed in all. A count, since a time limit would make plans differ.
+/// The most exchanges that are tried.
+/// With a time limit instead, plans would differ from run to run.
 const EXCHANGES_WEIGHED: usize = 2_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Piece {
     /// A position in the list of work.
     pub work: usize,
-    /// Positions in its cases; None for all.
+    /// Indices into that work's cases. None means all of them.
     pub cases: Option<Vec<usize>>,
     pub cost: Micros,
 }
@@ -32,7 +33,7 @@ type Queue = BinaryHeap<Reverse<(Micros, usize, usize)>>;
 pub struct Packer<'a> {
     layout: &'a Layout,
     work: &'a [Work],
-    /// With its total. What few lanes can take comes first.
+    /// The index and total time of each item of work. Work that fits the fewest lanes comes first.
     order: Vec<(usize, Micros)>,
 }
 
@@ -66,7 +67,7 @@ impl<'a> Packer<'a> {
         }
     }
 
-    /// Splits what would take a lane past `limit`. None if that is not enough.
+    /// Splits any work that would take a lane past `limit`. Returns None if it still does not fit.
     pub fn pack(&self, limit: Micros) -> Option<Packing> {
         let count = self.layout.job_of_lane.len();
         let mut packing = Packing {
@@ -99,8 +100,8 @@ impl<'a> Packer<'a> {
         Some(packing)
     }
 
-    /// Fills lanes to `limit` with its cases, one lane in a job. Neighbours stay together where
-    /// they can, since they share a setup.
+    /// Spreads one test's cases over lanes, filling each up to `limit`, with at most one lane per
+    /// job. Adjacent cases stay together where they can, since they share a setup.
     fn pour(
         &self,
         at: usize,
@@ -163,7 +164,8 @@ impl<'a> Packer<'a> {
         packing
     }
 
-    /// The longest lane and what it gives; another lane and what that gives in return.
+    /// Finds a move or a swap that shortens the longest lane. Returns that lane, the piece that it
+    /// gives up, the other lane, and the piece that comes back, if any.
     fn exchange(
         &self,
         packing: &Packing,
