@@ -13,7 +13,8 @@ const MAX_PATH: usize = 4096;
 
 #[derive(Debug, PartialEq)]
 pub enum Item {
-    /// The path comes from the firmware, and is made one that cannot lead out of a directory.
+    /// A file's path and data.
+    /// The firmware's path is made relative, so it cannot escape a directory.
     File(PathBuf, Vec<u8>),
     Problem(String),
 }
@@ -21,7 +22,8 @@ pub enum Item {
 #[derive(Default)]
 pub struct Dump {
     pub is_open: bool,
-    /// Outside a dump, the end of the last chunk, which may hold the start of the marker.
+    /// The current line.
+    /// Outside a dump, the end of the last chunk, where the start marker may begin.
     line: Vec<u8>,
 }
 
@@ -69,7 +71,7 @@ impl Dump {
     }
 }
 
-/// `*PATH<HEX`, and perhaps the firmware's reason for giving up.
+/// Parses a line of the form `*PATH<HEX`. It may end in an error message from the firmware.
 fn parse(line: &str, each: &mut impl FnMut(Item)) {
     let file = line.split_once('*');
     let Some((path, data)) = file.and_then(|(_, file)| file.split_once('<')) else {
@@ -93,7 +95,7 @@ fn parse(line: &str, each: &mut impl FnMut(Item)) {
 fn inside(path: &str) -> Option<PathBuf> {
     let parts = Path::new(path).components();
     let mut inside = PathBuf::from_iter(parts.filter(|part| matches!(part, Component::Normal(_))));
-    // Without its extension, such a name is `..`.
+    // A name such as `..a` would become `..` when its extension is replaced.
     let is_odd = inside.file_name()?.as_encoded_bytes().starts_with(b"..");
     (path.len() <= MAX_PATH && !is_odd && inside.set_extension("gcda")).then_some(inside)
 }

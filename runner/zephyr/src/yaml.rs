@@ -63,7 +63,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, YamlErro
             (line, written) = tabbed;
             cause = "this line is indented with a tab; YAML needs spaces".to_owned();
         } else if written.contains('\u{a0}') {
-            // Text copied from a web page has them, and they look like spaces.
+            // Text copied from a web page often has no-break spaces, which look like plain ones.
             cause = "this line has a no-break space; type a plain one in its place".to_owned();
         } else if written.starts_with("```") {
             cause = "this line is Markdown's, not YAML; remove it".to_owned();
@@ -77,7 +77,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, YamlErro
     })
 }
 
-/// The parser's own words for the commonest mistakes are a programmer's.
+/// Rewords the parser's messages for the most common mistakes, which are too technical.
 fn cause(error: &serde_saphyr::Error) -> String {
     match error {
         serde_saphyr::Error::AliasError { error, .. } => return cause(error.without_snippet()),

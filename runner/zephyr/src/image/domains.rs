@@ -1,6 +1,7 @@
 //! What a build's `runners.yaml` says about flashing it.
 //!
-//! It holds paths of the machine that built it, so each path is first sought in this copy of the build.
+//! Its paths are from the machine that built it, so each is first looked for in
+//! this copy of the build.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -47,12 +48,12 @@ pub struct Domain {
     pub is_main: bool,
     pub config: Config,
     pub flash_runner: Option<String>,
-    /// zephyr-bazel lets a board bring that runner's Python code.
+    /// Under zephyr-bazel, the platform brings its own Python code for that flasher.
     pub has_runner_source: bool,
     pub args: HashMap<String, Vec<String>>,
     pub openocd: Option<PathBuf>,
     pub openocd_search: Vec<PathBuf>,
-    /// An image that `runners.yaml` names in the place from which this build was moved.
+    /// Set if the build was moved and `runners.yaml` still names an image at the old place.
     pub original_file: Option<PathBuf>,
     board_dir: Option<PathBuf>,
     /// As the build names them, whether or not they exist.
@@ -119,7 +120,7 @@ impl Domain {
         for (format, stated) in files {
             let Some(stated) = stated else { continue };
             let file = domain.made_here(&stated);
-            // Other programs read it, so its limit is checked here.
+            // Check the size limit here, since the flashers that read the file will not.
             if_present(IMAGE.open(&file, |_| Ok(())))?;
             if stated.is_absolute() && !is_same_place(&stated, &file) {
                 domain.original_file.get_or_insert(stated);
@@ -133,7 +134,8 @@ impl Domain {
         (self.sysbuild.as_ref()).is_some_and(|build| !is_same_place(&build.origin, &build.top))
     }
 
-    /// Where this build has `path`, if that is known to lie in the build from which it was copied.
+    /// Maps `path` in the original build to the same file in this copy.
+    /// None if it is not in that build.
     fn counterpart(&self, path: &Path) -> Option<PathBuf> {
         let in_sysbuild = self.sysbuild.as_ref().and_then(|build| {
             let inside = path.strip_prefix(&build.origin).ok()?;
@@ -146,7 +148,8 @@ impl Domain {
         })
     }
 
-    /// A file that the build made. Never the original's: that may still exist, and hold another image.
+    /// Finds a file that the build made, in this copy.
+    /// The original may still exist, but hold another image.
     pub fn made_here(&self, file: &Path) -> PathBuf {
         match &self.dir {
             Some(dir) if file.is_relative() => dir.join("zephyr").join(file),
@@ -156,7 +159,8 @@ impl Domain {
         }
     }
 
-    /// A file of the board's, which a moved build finds inside itself or under `$ZEPHYR_BASE`.
+    /// Finds a file of the platform's, which a moved build may have inside itself
+    /// or under `$ZEPHYR_BASE`.
     pub fn relocated(&self, path: &Path) -> PathBuf {
         let top = self.sysbuild.as_ref().map(|build| build.top.clone());
         let zephyr_base = std::env::var_os("ZEPHYR_BASE").map(PathBuf::from);
@@ -167,7 +171,7 @@ impl Domain {
             .unwrap_or(path.to_owned())
     }
 
-    /// Where the board would have that file; it need not exist.
+    /// The path of a file in the platform's `support` directory. The file need not exist.
     pub fn support_file(&self, name: &str) -> Option<PathBuf> {
         Some(self.board_dir.as_ref()?.join("support").join(name))
     }
@@ -186,7 +190,8 @@ impl Domain {
         }
     }
 
-    /// The first file of `formats` that is there. Once the build signs or merges its image, only such a one will do.
+    /// The first of `formats` that exists.
+    /// If the build signs or merges its image, plain files are ignored.
     pub fn file(&self, formats: &[Format]) -> Result<(Format, &Path), Error> {
         let linked = self.path_of(Format::Elf).and_then(Path::file_stem);
         let is_finished = |path: &Path| linked.is_some() && path.file_stem() != linked;
@@ -208,7 +213,8 @@ impl Domain {
         }
     }
 
-    /// Where a `.bin` goes, as west works it out. A build may keep the offset in its devicetree alone.
+    /// The address for a `.bin` file, as west works it out.
+    /// None if only the devicetree has the offset.
     pub fn load_address(&self) -> Option<u64> {
         let offset = match self.config.has("HAS_FLASH_LOAD_OFFSET") {
             true => self.config.number("FLASH_LOAD_OFFSET")?,

@@ -1,6 +1,7 @@
 //! An ELF file's debug information, without the functions that the linker discarded.
 //!
-//! GNU ld leaves those in, at address 0, where they cover the first code in most Cortex-M's flash.
+//! GNU ld leaves their entries at address 0, where they would hide real code on
+//! most Cortex-M chips.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -14,11 +15,11 @@ use object::{Object, ObjectSection};
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 pub type DebugInfo<'a> = Context<RelocateReader<Bytes<'a>, Discarded<'a>>>;
 
-/// Turns address 0 into the address by which DWARF marks what is gone.
+/// Replaces address 0 with the address that DWARF uses to mark discarded code.
 #[derive(Clone, Debug)]
 pub struct Discarded<'a> {
     section: SectionId,
-    /// A unit's own entry says 0 to mean that its ranges have no base.
+    /// The byte ranges of each compilation unit's own entry. There, 0 is a valid base address.
     unit_entries: &'a [Range<usize>],
 }
 

@@ -9,7 +9,7 @@ use ztest_core::catalog::Catalog;
 use super::config::Config;
 use super::memory::{Memory, Record, c_string};
 
-/// Strings that a native program holds exactly when it has the option that they belong to.
+/// A native program contains each of these strings only if it has the matching option.
 const OPTION_TEXTS: [&str; 5] = [
     "suite::test",
     "attach_uart_cmd",
@@ -25,9 +25,9 @@ pub struct Elf {
     pub loader: Option<PathBuf>,
     pub entry: u64,
     pub rtt_block: Option<u64>,
-    /// The functions that ztest asks whether to run a suite, and a case.
+    /// The addresses of the functions by which ztest decides whether to run a suite, and a case.
     pub hooks: Option<(u64, u64)>,
-    /// Some function of Zephyr's own, whose source path tells where Zephyr was.
+    /// The address of a function in Zephyr. Its source path shows where the Zephyr tree was.
     pub zephyr_function: Option<u64>,
     /// None for a stripped file, the old API, and an image with no case.
     pub cases: Option<Catalog>,
@@ -50,7 +50,8 @@ impl Elf {
                 "z_ztest_should_test_run" => case_hook = address,
                 "z_cstart" => kernel_start = address,
                 name if name.starts_with("CONFIG_") => config.add_symbol(&name["CONFIG_".len()..]),
-                // Part of a list would be worse than none.
+                // If one record is unreadable, drop the whole list.
+                // A partial list would hide cases.
                 name if name.contains("z_ztest_") => {
                     let record = Record::of(&symbol);
                     cases.take_if(|cases| {

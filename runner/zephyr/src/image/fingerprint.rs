@@ -1,4 +1,4 @@
-//! A digest of all that decides how an image runs, which a rebuild of the same sources keeps.
+//! A digest of everything that decides how an image runs. Rebuilding the same sources keeps it.
 
 use std::path::Path;
 
@@ -29,7 +29,7 @@ impl Image {
         }
         let mut print = Fingerprint {
             digest: Sha256::new(),
-            // A short one could be found anywhere.
+            // Ignore a short run id, which could match other bytes by chance.
             run_id: self.run_id.as_deref().filter(|id| id.len() >= 8),
         };
         print.add(settings_that_are_set(self).as_bytes());
@@ -49,7 +49,7 @@ impl Image {
     }
 }
 
-/// So that a setting which a later release adds changes no fingerprint.
+/// Leaves out unset settings, so that a release which adds a setting changes no fingerprint.
 fn settings_that_are_set(image: &Image) -> String {
     fn prune(value: &mut serde_json::Value) {
         if let Some(map) = value.as_object_mut() {
@@ -132,7 +132,7 @@ impl Fingerprint<'_> {
             ]);
         }
         for section in sections.iter() {
-            // The build id is a digest of the whole file, with its run id and its debug information.
+            // Skip the build id, which also depends on twister's run id and the debug information.
             if section.sh_flags(endian).contains(elf::SHF_ALLOC)
                 && sections.section_name(endian, section)? != b".note.gnu.build-id"
             {
@@ -146,7 +146,7 @@ impl Fingerprint<'_> {
         Ok(())
     }
 
-    /// Without twister's run id, which not every twister writes beside the image.
+    /// Adds `bytes` without twister's run id. If we were not told the id, it is found by its label.
     fn add_loaded(&mut self, bytes: &[u8]) {
         let mut labelled = memmem::find_iter(bytes, RUN_ID_LABEL).filter_map(|at| {
             let start = at + RUN_ID_LABEL.len();

@@ -38,7 +38,8 @@ pub fn locate(path: &Path) -> Result<Location, ImageError> {
             .into_iter()
             .flat_map(|kind| outputs(build_dir, &config, kind));
         if linked.any(|file| file == whole) {
-            // native_sim's zephyr.elf is only an input of the last link, so zephyr.exe may be found.
+            // Let the build choose the file.
+            // native_sim's zephyr.elf cannot run, but its zephyr.exe can.
             return in_build(build_dir);
         }
     }
@@ -49,7 +50,7 @@ pub fn locate(path: &Path) -> Result<Location, ImageError> {
     })
 }
 
-/// Our Bazel rules give a renamed image the usual name again.
+/// Also tries `zephyr`, because our Bazel rules give a renamed image that name again.
 fn outputs(build_dir: &Path, config: &Config, extension: &str) -> [PathBuf; 2] {
     [config.output_name(), "zephyr"]
         .map(|name| build_dir.join(format!("zephyr/{name}.{extension}")))

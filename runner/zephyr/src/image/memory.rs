@@ -11,7 +11,8 @@ pub enum Record {
 }
 
 impl Record {
-    /// C++ mangles the symbols, and `__` makes them ambiguous, so names are read from the records.
+    /// Tells the kind of record only. Names are read from the record, since C++ mangling and `__`
+    /// make the symbol ambiguous.
     pub fn of(symbol: &object::Symbol) -> Option<Self> {
         let name = symbol
             .name()
@@ -53,7 +54,7 @@ impl Records {
                 memory.field(address, index)
             });
             match record {
-                // After the name come setup, before, after and teardown.
+                // Fields 1 to 4 are setup, before, after and teardown.
                 Record::Suite => drop(records.suites.insert(
                     suite,
                     SuiteRecord {

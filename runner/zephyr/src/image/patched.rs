@@ -1,5 +1,5 @@
-//! Whether a hex or bin file is more than its ELF file in another format. A build step may have
-//! written a checksum or a key into it.
+//! Detects a hex or bin file that differs from its ELF file. A build step may have written a
+//! checksum or a key into it.
 
 use ihex::Record;
 use object::read::elf::{ElfFile, FileHeader, ProgramHeader, SectionHeader};
@@ -65,7 +65,7 @@ fn hex_chunks(file: &[u8]) -> Option<Vec<Chunk<Vec<u8>>>> {
     Some(chunks)
 }
 
-/// Whether `flashed` is all of `linked`, with nothing but filling between.
+/// Whether `flashed` holds all of `linked`, and nothing else but gap fill.
 fn holds_only(flashed: &[Chunk<Vec<u8>>], linked: &[Chunk<&[u8]>]) -> bool {
     let linked_byte = |address: u64| {
         linked.iter().find_map(|(start, bytes)| {

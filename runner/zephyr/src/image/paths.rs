@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-/// As it is, if the working directory has gone.
+/// Returns `path` unchanged if the working directory no longer exists.
 pub fn absolute(path: &Path) -> PathBuf {
     std::path::absolute(path).unwrap_or(path.to_owned())
 }

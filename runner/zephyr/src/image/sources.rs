@@ -106,7 +106,8 @@ impl<'a> Sources<'a> {
                 .and_then(|image| compiled_files(&image.file))
                 .unwrap_or_default()
         });
-        // The simulator has a src/main.c of its own.
+        // The simulator has a src/main.c too, so use the files around each match to
+        // pick the right one.
         let landmarks: &[&str] = if placeholder == APPLICATION {
             &["prj.conf", "CMakeLists.txt"]
         } else {

@@ -27,7 +27,7 @@ pub struct Sysbuild {
     pub main: PathBuf,
     pub flash_order: Vec<PathBuf>,
     pub top: PathBuf,
-    /// What `top` was when it was built.
+    /// The path of `top` at the time of the build.
     pub origin: PathBuf,
 }
 

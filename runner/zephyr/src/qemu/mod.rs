@@ -13,7 +13,7 @@ const PROGRAM: &str = "qemu-system-";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Launch {
     pub program: PathBuf,
-    /// As built, except that the build's own files are named where they are now.
+    /// The arguments as built, with paths into the build directory updated if it has moved.
     pub arguments: Vec<String>,
     pub dir: PathBuf,
 }
@@ -64,8 +64,8 @@ impl Launch {
         })
     }
 
-    /// With the console on standard output, whether it was built for that, a pty or twister's FIFO,
-    /// and with no pid file, which would keep a second run of the build from starting.
+    /// The arguments that we run QEMU with. The console is moved to standard output. The pid file
+    /// is left out, because it would stop a second run of the same build.
     pub fn arguments_for_us(&self) -> Vec<String> {
         let mut ours = Vec::new();
         let mut arguments = self.arguments.iter();
@@ -113,7 +113,7 @@ impl Launch {
             .collect()
     }
 
-    /// Has QEMU load `new` in place of `old`.
+    /// Makes QEMU load `new` instead of `old`.
     pub fn replace_file(&mut self, old: &Path, new: &Path) {
         let (old, new) = (old.to_string_lossy(), new.to_string_lossy());
         let as_option = |path: &str| format!("file={}", path.replace(',', ",,"));
@@ -126,7 +126,7 @@ impl Launch {
         }
     }
 
-    /// A build.ninja that holds nothing else.
+    /// Writes a minimal build.ninja that holds only this command.
     pub fn as_ninja(&self) -> String {
         let command = shell_line(
             [self.program.to_string_lossy().into_owned()]
@@ -178,7 +178,7 @@ fn ninja_command(ninja: &[u8]) -> Option<String> {
     )
 }
 
-/// Other rules name the target too, as an input.
+/// Checks the rule's output, since other rules name the target as an input.
 fn is_rule_for_target(rule: &[u8]) -> bool {
     rule["build ".len()..]
         .split(|byte| b" :".contains(byte))
