@@ -33,7 +33,7 @@ const MAX_ECHOED_LINE: usize = 4096;
 
 pub struct Terminal {
     verbose: bool,
-    /// What it shows goes into a log that CI publishes, as Bazel's `test.log` does.
+    /// The output goes into a log that CI publishes, such as Bazel's `test.log`.
     is_published: bool,
     images: Cell<usize>,
     failures_shown: Cell<usize>,
@@ -42,7 +42,7 @@ pub struct Terminal {
     running: RefCell<HashMap<TestId, RunningTest>>,
 }
 
-/// A test's line in the live display, and the end of its console under `--verbose`.
+/// A test's line in the live display, and its unfinished console line under `--verbose`.
 struct RunningTest {
     bar: Option<ProgressBar>,
     unfinished_line: Vec<u8>,
@@ -255,7 +255,8 @@ impl Terminal {
         if let Some((_, total)) = self.live.get() {
             total.inc(1);
         } else if text.is_empty() && self.images.get() > 1 && counts.not_run == 0 {
-            // A log needs signs of life, where a terminal has the live display.
+            // Without the live display, print a line for each pass, so that a CI
+            // log shows progress.
             text = status_line(
                 GOOD,
                 "PASS",
@@ -327,7 +328,7 @@ impl Terminal {
         text + "\n"
     }
 
-    /// Shows what failed in the results of several runs, and their sum.
+    /// Shows the failures and flaky cases in a merged record, and then the summary.
     pub fn merged(&self, record: &Record) {
         for image in &record.tests {
             if image

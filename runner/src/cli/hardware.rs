@@ -97,7 +97,7 @@ pub struct HardwareArgs {
     #[arg(long, help_heading = "Flashing")]
     flash_before: bool,
 
-    // What a Bazel platform declares. The map and the options above outrank it.
+    // These carry what a Bazel platform declares. The map and the options above override them.
     #[arg(long, hide = true)]
     default_runner: Option<String>,
     #[arg(long, hide = true, allow_hyphen_values = true)]

@@ -1,6 +1,6 @@
 //! Finds the result files in a command line that clap has refused.
 //!
-//! The last run's files have to be replaced even then, or they would pass for this run's.
+//! They must be replaced even then, or the last run's results would be taken for this run's.
 
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -58,8 +58,8 @@ impl TypedOptions {
         self.only(is_wanted).map(TypedOption::word).collect()
     }
 
-    /// Like `words`, with a check number in place of each free-form value. The number shows that
-    /// a value has changed, and is too short to confirm a guess at it.
+    /// Like `words`, but with a short checksum in place of each free-form value. The checksum shows
+    /// when a value changes, and is too short to confirm a guess at a secret.
     pub fn published_words(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
         let published = |option: &TypedOption| match &option.value {
             Some(value) if option.is_free_form => {

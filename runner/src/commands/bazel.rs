@@ -60,7 +60,7 @@ impl Bazel {
         }
     }
 
-    /// Comes first: Bazel calls a sharded test that leaves no status file a build failure.
+    /// Call this first. Bazel reports a build failure if a sharded test leaves no status file.
     pub fn begin(&self) -> Result<(), Error> {
         let shard_status_file = variable("TEST_SHARD_STATUS_FILE").map(PathBuf::from);
         shard_status_file
@@ -75,7 +75,8 @@ impl Bazel {
         let _ = self.premature_exit_file.as_ref().map(fs::remove_file);
     }
 
-    /// A test starts in its own runfiles, where a relative lock would keep nobody out.
+    /// Refuses a relative lock directory.
+    /// Each test starts in its own runfiles, so no two would share it.
     pub fn check_lock_dir(&self, dir: Option<&Path>) -> Result<(), Error> {
         match dir.filter(|dir| self.label.is_some() && dir.is_relative()) {
             Some(dir) => Err(Error::usage(format!(
@@ -102,7 +103,8 @@ impl Bazel {
         number("TEST_RANDOM_SEED")
     }
 
-    /// Short of Bazel's own limit, which may come as SIGKILL and would leave no results.
+    /// A little less than Bazel's limit, which may be enforced by SIGKILL and would
+    /// leave no results.
     pub fn time_allowed() -> Result<Option<Duration>, Error> {
         let limit =
             number::<u32>("TEST_TIMEOUT")?.map(|seconds| Duration::from_secs(seconds.into()));

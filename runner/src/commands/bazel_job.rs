@@ -38,7 +38,7 @@ pub fn labels(
     Ok(tests.map(|id| id.label().into_owned()).collect())
 }
 
-/// Becomes `bazel test`, unless there is nothing to test, which Bazel would call an error.
+/// Replaces this process with `bazel test`. An empty job returns 0, since Bazel would fail on it.
 pub fn test(
     args: &SelectionArgs,
     typed: &TypedOptions,

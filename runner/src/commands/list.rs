@@ -68,7 +68,7 @@ fn print_cases(test: &Test, place: &str, out: &mut impl Write) -> Result<(), Err
         return Err(refusal.clone());
     }
     let label = test.id.label();
-    // A reader that has had enough, such as `head`, is no error.
+    // Ignore write errors, since a reader such as `head` may close the pipe early.
     let _ = match test.cases() {
         Some(cases) => cases
             .iter()

@@ -31,7 +31,7 @@ pub fn main() -> ExitCode {
             .with(filter)
             .init();
     }
-    // One thread is enough: the children do the work, and the judge outruns any of them.
+    // One thread is enough: the children do the work, and the judge is faster than any of them.
     match tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build_local(Default::default())

@@ -25,7 +25,7 @@ pub async fn plan(args: &PlanArgs, typed: &TypedOptions, terminal: &Terminal) ->
         .transpose()?;
     inputs.extend(outputs.github_output.clone());
 
-    // A plan that cannot be read is no plan to keep.
+    // An unreadable plan is treated as absent.
     let existing =
         (outputs.out.as_ref().filter(|path| path.is_file())).and_then(|path| read_plan(path).ok());
     let (plan, is_kept) = match existing {

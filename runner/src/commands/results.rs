@@ -1,4 +1,4 @@
-//! The way out of `run` and `replay`: the record, its files and the exit code, whatever happened.
+//! Ends `run` and `replay`: writes the result files and gives the exit code, even after an error.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -19,14 +19,14 @@ use crate::cli::ReportingArgs;
 use crate::run::{Context, Events, Options, Outputs, Stop};
 use crate::terminal::Terminal;
 
-/// What a command's work is given.
+/// What `run` or `replay` is given for its work.
 pub struct Setup {
     pub terminal: Rc<Terminal>,
     pub stop: Stop,
     outputs: Outputs,
 }
 
-/// What a command's work came to.
+/// What `run` or `replay` returns from its work.
 #[derive(Default)]
 pub struct Results {
     pub tests: Vec<TestResult>,
@@ -46,7 +46,8 @@ impl Setup {
     }
 }
 
-/// Keeps `--out` from replacing a record whose failures the new one could not carry on.
+/// Drops `--out` if it holds the record of `--rerun-failed`. A rerun that cannot start would
+/// otherwise erase that record's failures.
 pub fn spare_record(reporting: &mut ReportingArgs, rerun_failed: Option<&Path>) {
     if let Some(record) = rerun_failed {
         let holds_it = |out: &mut PathBuf| {
@@ -182,7 +183,8 @@ impl Files {
         Ok(outputs)
     }
 
-    /// A file that cannot be written fails the run, so the files before it are written again.
+    /// If a file cannot be written, the run fails.
+    /// The earlier files are then rewritten to include that error.
     async fn write_all(&mut self, record: &mut Record, stop: &Stop, terminal: &Terminal) {
         let files = &mut self.claimed;
         // The XML comes last, as it may be a stream, which cannot be written again.

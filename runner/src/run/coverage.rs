@@ -20,7 +20,7 @@ pub struct Coverage<'a> {
 }
 
 struct Store<'a> {
-    /// A file goes beside its .gcno in here, if that can be found, and otherwise under `spare_dir`.
+    /// Each file is written beside its .gcno in this directory, or else under `spare_dir`.
     build_dir: Option<PathBuf>,
     spare_dir: Option<PathBuf>,
     spare_room: Share<'a>,

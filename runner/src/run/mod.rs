@@ -53,15 +53,15 @@ use self::watch::{Deadline, watch};
 #[derive(Default)]
 pub struct Options {
     pub judging: Expectations,
-    /// For one attempt at an image, over all of its starts. It outranks the scenario's.
+    /// The limit for one attempt, over all of its starts. It overrides the scenario's.
     pub timeout: Option<Duration>,
     pub default_timeout: Duration,
     pub timeout_multiplier: Option<f64>,
     pub case_timeout: Option<Duration>,
-    /// When everything has to be over, as under Bazel.
+    /// The time by which the whole run must end, as under Bazel.
     pub hard_deadline: Option<Instant>,
     pub jobs: usize,
-    /// Timings or a plan have put the jobs in order, so their lengths need not be guessed.
+    /// Timings or a plan have already ordered the tests, so their lengths need not be guessed.
     pub keeps_order: bool,
     pub fail_fast: bool,
     pub retries: u32,
@@ -71,7 +71,7 @@ pub struct Options {
     pub allow_unsupported: bool,
     pub enable_slow: bool,
     pub seed: Option<u32>,
-    /// Where the result is taken to come from, if a Bazel target says so.
+    /// Whether the Bazel target is meant for a board. None if no `ztest` rule says.
     pub is_on_board: Option<bool>,
     pub program_arguments: Vec<OsString>,
     pub source_root: Option<PathBuf>,
@@ -80,7 +80,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Such a pass says nothing about a run without these options.
+    /// Whether the options could turn a failure into a pass. `--changed-since` ignores such passes.
     fn may_ease_a_pass(&self) -> bool {
         self.judging.ignore_faults
             || self.judging.expect_reboot
@@ -90,7 +90,7 @@ impl Options {
 
 /// What the run's result files need from the engine.
 pub struct Outputs {
-    /// Some result file is written, which has to say which image each result is of.
+    /// A result file will be written, so each result needs its image's fingerprint.
     pub has_files: bool,
     /// The directory under which the consoles go. It may be a temporary one.
     pub consoles_under: Option<PathBuf>,
@@ -107,7 +107,7 @@ pub struct Context {
 }
 
 impl Context {
-    /// The time until everything has to be over.
+    /// The time left until `hard_deadline`.
     fn time_left(&self) -> Duration {
         self.share_of_time_left(1)
     }
@@ -123,7 +123,7 @@ impl Context {
         })
     }
 
-    /// For a test that starts now.
+    /// The deadline of an attempt that starts now.
     fn deadline(&self, image: &Image) -> Deadline {
         let own = image
             .settings
@@ -143,7 +143,8 @@ impl Context {
         }
     }
 
-    /// With retries, only an image's last attempt may stop the run.
+    /// Whether the first failure stops the run.
+    /// With retries it must not, since a retry may clear it.
     fn fails_at_once(&self) -> bool {
         self.options.fail_fast && self.options.retries == 0
     }
@@ -176,7 +177,8 @@ impl Context {
         )
     }
 
-    /// Adds what only the image can tell about the cases of one attempt.
+    /// Adds source locations to one attempt's failures, and merges the results of
+    /// an image that is one case.
     fn finish_cases(&self, cases: &mut Vec<CaseResult>, id: &TestId, image: &Image) {
         explain::fault_dumps(cases, image);
         Sources::new(Some(image), self.options.source_root.as_deref()).resolve_in(cases);
@@ -203,7 +205,8 @@ impl Context {
     }
 }
 
-/// The console's file, relative to the record. `number` keeps apart names that differ only in what is replaced here.
+/// The console's file, relative to the record.
+/// `number` keeps it unique after punctuation is replaced.
 fn console_log_name(number: usize, id: &TestId) -> String {
     let name = format!("{} {}", id.platform(), id.label());
     let words: Vec<_> = name

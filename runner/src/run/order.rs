@@ -1,4 +1,4 @@
-//! Guesses which simulated images take longest, so that a run does not end on one of them alone.
+//! Guesses which simulated tests take longest. They start first, so that the cores finish together.
 
 use std::cmp::Reverse;
 
@@ -13,9 +13,9 @@ const USUAL_TIMEOUT: u32 = 60;
 /// Compared field by field, so the surest sign of a long run comes first.
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Length {
-    /// Its sleeps take real time, where another image's clock jumps ahead.
+    /// Its sleeps take real time. In other images the clock jumps over them.
     sleeps_in_real_time: bool,
-    /// A sample is still read after its last pattern, since it does not end by itself.
+    /// A sample does not exit, so the runner keeps reading for a while after its last pattern.
     never_ends: bool,
     /// Authors raise the limit of a test that is slow.
     timeout: u32,

@@ -1,10 +1,10 @@
-//! How much of what firmware prints may be written out, so that endless output cannot fill a disk.
+//! Limits how much firmware output is written out, so that endless output cannot fill a disk.
 
 use std::cell::Cell;
 
 const PER_IMAGE: u64 = 256 << 20;
 const PER_RUN: u64 = 4 << 30;
-/// Every image may write this much, whatever the others have.
+/// Every image may write this much, even after the run's limit is reached.
 const ASSURED: u64 = 1 << 20;
 
 pub const LIMITS: &str = "256 MiB an image, and 4 GiB a run";
@@ -13,7 +13,7 @@ pub const LIMITS: &str = "256 MiB an image, and 4 GiB a run";
 #[derive(Default)]
 pub struct Quota(Cell<u64>);
 
-/// One image's part, for one destination.
+/// One image's use of the quota, for one destination such as its log file.
 pub struct Share<'a> {
     quota: &'a Quota,
     used: u64,
@@ -29,7 +29,7 @@ impl Quota {
 }
 
 impl Share<'_> {
-    /// False if there is no room for all of them.
+    /// Reserves room for `bytes`. Returns false, and reserves nothing, if they do not all fit.
     pub fn take(&mut self, bytes: usize) -> bool {
         let used = self.used + bytes as u64;
         let shared = self.quota.0.get() + used.max(ASSURED) - self.used.max(ASSURED);

@@ -9,7 +9,7 @@ use ztest_core::record::{CaseResult, Status};
 pub struct Remaining {
     pending: Catalog,
     results: IndexMap<CaseId, CaseResult>,
-    /// The image prints no `START` lines, so only running a case alone shows that it is the one.
+    /// The image prints no `START` lines, so the case that crashed is found by running each alone.
     is_quiet: bool,
     suspect_suite: Option<String>,
 }
@@ -33,7 +33,8 @@ impl Remaining {
         suspect.map_or_else(|| self.pending.clone(), |case| [case].into_iter().collect())
     }
 
-    /// Takes the verdict of a start that ran `batch`, and says whether another start could add to it.
+    /// Records the verdict of a start that ran `batch`.
+    /// Returns whether another start is worthwhile.
     pub fn add(&mut self, batch: &Catalog, verdict: Verdict) -> bool {
         let before = (self.pending.len(), self.suspect_suite.clone());
         for case in verdict.cases {
@@ -48,7 +49,7 @@ impl Remaining {
         !self.pending.is_empty() && before != (self.pending.len(), self.suspect_suite.clone())
     }
 
-    /// The entry stands for all of the suite's cases: as their result, or as a crash in its setup.
+    /// Handles an entry for a whole suite, which is either the result of all its cases or a crash.
     fn settle_suite(&mut self, entry: &CaseResult, batch: &Catalog, cut_short: bool) {
         if self.is_quiet
             && cut_short

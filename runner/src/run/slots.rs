@@ -1,4 +1,4 @@
-//! How many jobs run at once: `--jobs` programs, and one test for each board.
+//! Limits how many tests run at once: `--jobs` programs, and one test for each board.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
@@ -7,7 +7,7 @@ use std::sync::Arc;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use ztest_device::bench::board::Board;
 
-/// Jobs that could use the same boards queue here, so that only those who are next wait for a lock.
+/// Tests that can use the same boards queue here, so that only the next in line wait for a lock.
 #[derive(Default)]
 pub struct Slots {
     queues: RefCell<HashMap<BTreeSet<String>, Arc<Semaphore>>>,

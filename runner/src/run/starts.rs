@@ -16,7 +16,8 @@ use crate::run::Test;
 
 /// One start of an image.
 pub struct Start {
-    /// Empty when the image's cases are not known. A target may narrow it to what it can ask for at once.
+    /// The cases to run.
+    /// Empty if they are not known. A target may reduce them to what one start can select.
     pub cases: Arc<Catalog>,
     pub deadline: Deadline,
     pub is_first: bool,
@@ -32,7 +33,8 @@ impl Start {
     }
 }
 
-/// An error of the first start is returned as such, since the image then never ran.
+/// Returns an error only from the first start, when the image never ran.
+/// Later errors become results.
 pub async fn run_starts(
     test: &Test,
     tap: &mut Tap<'_>,

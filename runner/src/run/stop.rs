@@ -7,7 +7,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use ztest_core::judge::Ending;
 
-/// How long a reader of our output is still waited for after a signal.
+/// After a signal, a slow reader of our output gets this much more time.
 const READER_GRACE: Duration = Duration::from_millis(750);
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,4 +1,4 @@
-//! Where an image's raw console goes besides the judge: its log file, the screen and coverage files.
+//! Copies a test's raw console to its log file, the screen and the coverage files.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -16,11 +16,11 @@ const LABEL_BYTES: usize = 100;
 
 pub struct Tap<'a> {
     pub progress: Progress<'a>,
-    /// None once the screen has had all that it may.
+    /// None if the console is not shown, or has reached its limit on the screen.
     screen_room: Option<Share<'a>>,
     log: Option<Log<'a>>,
     coverage: Option<Coverage<'a>>,
-    /// Its place among `--jobs`, if that may be given up once it has passed.
+    /// The test's `--jobs` slot, if it can be released while waiting for output after a pass.
     pub idle_slot: Option<OwnedSemaphorePermit>,
 }
 

@@ -194,7 +194,7 @@ fn check_programs(board: &Board, settings: &Settings) -> Vec<Finding> {
         .map(|name| vec![name.into()])
         .or(board.flashing.runner.as_deref().map(programs_of))
         .unwrap_or_default();
-    // A path that the user has stated is never replaced.
+    // If the user gave a path, check only that, since a run never falls back to another.
     if names.first().is_some_and(|name| name.is_absolute()) {
         names.truncate(1);
     }

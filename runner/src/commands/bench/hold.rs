@@ -68,7 +68,8 @@ async fn acquire(
     let purpose = format!("`{}`", program_of(&args.command[0]));
     let mut held = Vec::new();
     while held.len() < count {
-        // Boards are taken in one order, and enough are left to finish, so two holds cannot block each other.
+        // Take boards in sorted order, so that two holds cannot deadlock.
+        // Leave enough later ones to reach `count`.
         let choice = &boards[..=boards.len() - (count - held.len())];
         let request = pool::Request {
             boards: choice,
@@ -128,7 +129,8 @@ async fn lend(
     command
         .args(words[1..].iter().map(fill))
         .env(HELD_VARIABLE, dir.path());
-    // A scan knows no platforms, so no image would fit its entries.
+    // Pass the map on only if the user has one.
+    // Scanned entries have no platform, so no image would fit.
     if inventory.has_map {
         command.env("ZTEST_HARDWARE_MAP", our_map);
     }
@@ -145,7 +147,8 @@ async fn lend(
 
 /// Returns the command's status as a shell would give it.
 async fn wait_for(mut command: Command) -> io::Result<u8> {
-    // The terminal sends Ctrl-C to the command as well, and a debugger lives on after it.
+    // Ignore Ctrl-C.
+    // The terminal also sends it to the command, and a debugger keeps running after it.
     let _interrupts = signal(SignalKind::interrupt())?;
     let mut terminations = signal(SignalKind::terminate())?;
     let mut child = command.spawn()?;

@@ -25,7 +25,7 @@ fn entries_of(probes: &[UsbProbe], ports: &[UsbPort]) -> Vec<Entry> {
         connected: true,
         id: id.to_owned(),
         product: Some(product.to_owned()),
-        // twister demands the key. For us this value leaves the choice to the build.
+        // twister requires this key. We read `unknown` as "use the build's flasher".
         runner: Some("unknown".to_owned()),
         serial: port.map(|port| port.stable_path().to_string_lossy().into_owned()),
         ..Entry::default()
@@ -74,7 +74,7 @@ pub async fn run(out: Option<&Path>, terminal: &Terminal) -> Result<(), Error> {
         terminal.print(&text);
         return Ok(());
     };
-    // An existing map has been edited by hand.
+    // Never overwrite a map, since it may have been edited by hand.
     let written = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
     written.map_err(|error| Error::usage(format!("cannot write {}: {error}", path.display())))
 }

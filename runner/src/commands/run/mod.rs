@@ -62,7 +62,7 @@ pub async fn run(args: &RunArgs, typed: &TypedOptions, bazel: &Bazel) -> Result<
     Ok(report_on(&reporting, &inputs, bazel, work).await)
 }
 
-/// Keeps in the results whatever the rerun has not cleared, even if the rerun could not start.
+/// Adds the failures that the rerun has not cleared to its results, even if it could not start.
 fn with_what_is_left(earlier: EarlierRun, outcome: Result<(Results, Scope), Error>) -> Results {
     let (mut results, scope) = outcome.unwrap_or_else(|error| {
         let errors = vec![error];
@@ -137,7 +137,7 @@ impl Run<'_> {
             terminal.note("this shard holds no case");
         }
         share.notes.iter().for_each(|note| terminal.note(note));
-        // Counting the cores reads the cgroup files, which one test can do without.
+        // Counting the cores reads the cgroup files, so skip it for a single test.
         options.jobs = match args.jobs {
             Some(jobs) => jobs.into(),
             None if share.tests.len() < 2 => 1,
@@ -159,7 +159,7 @@ impl Run<'_> {
         Ok((results, share.scope))
     }
 
-    /// A part of a run may well hold nothing but scenarios that are only built.
+    /// A shard or a job may happen to hold only build-only scenarios, which is no error.
     fn may_run_nothing(&self) -> bool {
         let selection = &self.args.selection;
         selection.shard.is_some()

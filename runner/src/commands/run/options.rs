@@ -1,4 +1,4 @@
-//! From `run`'s command line and Bazel's variables to the engine's options.
+//! Makes the engine's options from `run`'s command line and Bazel's variables.
 
 use std::ffi::OsString;
 use std::time::Duration;
@@ -12,7 +12,7 @@ use crate::cli::{PLAN_JOB_OPTIONS, RunArgs, SELECTOR_OPTIONS, TypedOptions};
 use crate::commands::bazel::Bazel;
 use crate::run::{NamedBoards, Options, Quarantine, Rerun, Via};
 
-/// These options only choose cases or say where results go, so a rerun leaves them out.
+/// The printed rerun command leaves these out, since they do not affect how a case runs.
 const NOT_FOR_A_RERUN: [&str; 13] = [
     "filter",
     "shard",
@@ -109,7 +109,7 @@ pub fn named_boards<'a>(
     };
     let is_typed =
         without_map.names_a_board() || !typed.words(|id| id == "hardware_map").is_empty();
-    // A `_sim` target stays on its simulator, whatever --test_arg gives to all targets.
+    // A `_sim` target stays on its simulator, even if --test_arg names a board for all targets.
     if is_typed && bazel.is_on_board.is_none() {
         NamedBoards::ByOptions(settings)
     } else {
@@ -117,7 +117,7 @@ pub fn named_boards<'a>(
     }
 }
 
-/// The judge has to know which cases were asked for.
+/// Refuses `-test=` and `-list` for the program, because the judge must know which cases will run.
 pub fn refuse_own_selection(arguments: &[OsString]) -> Result<(), Error> {
     let options = arguments.iter().filter_map(|argument| {
         Some(

@@ -19,7 +19,7 @@ use crate::run::starts::run_starts;
 use crate::run::tap::Tap;
 use crate::run::{Context, Test};
 
-/// For the map's scripts once the run has been told to stop.
+/// The time that the map's scripts get once the run has been told to stop.
 const HURRIED_SCRIPT: Duration = Duration::from_secs(3);
 
 pub type Outcome = Result<Vec<CaseResult>, Failure>;
@@ -56,7 +56,8 @@ impl<'a> BoardRun<'a> {
         })
     }
 
-    /// None if --fail-fast stopped it.
+    /// Runs `work` until the run is stopped.
+    /// Returns None after --fail-fast, and an error after a signal.
     pub async fn unless_stopped<T>(
         &self,
         work: impl Future<Output = Result<T, Error>>,
@@ -69,7 +70,7 @@ impl<'a> BoardRun<'a> {
 
     pub async fn acquire(&self, choices: &[Choice]) -> Result<pool::Lease, Error> {
         let boards: Vec<_> = choices.iter().map(|choice| choice.board.clone()).collect();
-        // Under Bazel, half of the time stays for the flash and the test.
+        // Under Bazel, keep half of the remaining time for flashing and the test.
         let timeout = self
             .context
             .bench
@@ -101,7 +102,7 @@ impl<'a> BoardRun<'a> {
             .ok()
     }
 
-    /// Also says whether the board's recovery script ran well.
+    /// Returns the outcome, and whether the board's recovery script ran and succeeded.
     pub async fn attempt(
         &self,
         choice: &Choice,

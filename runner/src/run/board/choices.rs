@@ -16,7 +16,8 @@ pub struct Choice {
     pub rtt_block: Option<u64>,
 }
 
-/// Every board's plan is made first, so that what is missing shows before any board is touched.
+/// Plans the flashing for every board first, so that a missing file is reported
+/// before any is touched.
 pub async fn choices(
     image: &Image,
     domains: &[Domain],
@@ -61,10 +62,10 @@ pub async fn choices(
     Ok(choices)
 }
 
-/// Whether probe-rs can choose the image's cases on a board. The parts of a split run have to
-/// agree on that, so they go by the build and the command line, and not by their own bench.
+/// Whether probe-rs can choose the image's cases on a board. All jobs of a split run must agree, so
+/// they decide from the build and the command line, and ignore their own bench.
 pub async fn can_choose_cases(image: &Image, bench: &Bench, is_split_run: bool) -> bool {
-    // A build that cannot be read says so when it is flashed.
+    // An unreadable build is reported later, when it is flashed.
     let Ok(domains) = Domain::all_of(image) else {
         return true;
     };

@@ -21,7 +21,7 @@ use super::Context;
 use super::tap::Tap;
 use crate::run::Test;
 
-/// After bench faults, a test gets this many turns on a board in all.
+/// The most times that a test is put on a board, if bench faults keep occurring.
 const MAX_TURNS: usize = 3;
 /// A timeout is blamed on the bench if the wait for a board took over 1/N of the time.
 const NOTABLE_WAIT: u32 = 10;
@@ -61,7 +61,7 @@ pub async fn run(
         bench_use.lock_wait += waiting_since.elapsed();
         let lease = match (lease, last.take()) {
             (Ok(Some(lease)), _) => lease,
-            // The fault that led to this wait is the better explanation.
+            // Report the earlier bench fault, which explains more than the failed wait does.
             (_, Some(last)) => return last,
             (lease, None) => return Ok(lease.map(|_| Vec::new())?),
         };
@@ -87,7 +87,7 @@ pub async fn run(
             });
         };
         let id = choice.board.id.clone();
-        // A board gets a second turn only if it is the last one and its recovery script has run.
+        // A board is tried again only if no other is left and its recovery script has succeeded.
         let is_first_fault = !bench_use
             .faults
             .iter()
@@ -115,7 +115,7 @@ pub async fn run(
     unreachable!("the last turn returns")
 }
 
-/// Bazel's time ran out, and the firmware did not get all of it.
+/// Turns timeouts into bench faults, when the wait for a board used up much of Bazel's time limit.
 fn blame_the_wait(mut cases: Vec<CaseResult>, wait: Duration) -> Vec<CaseResult> {
     for case in &mut cases {
         if let Status::Failed(failure) = &mut case.status
@@ -131,7 +131,8 @@ fn blame_the_wait(mut cases: Vec<CaseResult>, wait: Duration) -> Vec<CaseResult>
     cases
 }
 
-/// A retry must not hide a failure that the firmware showed before the bench gave out.
+/// Returns a bench fault only if nothing else failed.
+/// Trying another board must not hide a firmware failure.
 fn bench_fault(outcome: &Outcome) -> Option<&Failure> {
     failures(outcome)
         .next()
