@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
 use ztest_core::text::decoded;
+use ztest_zephyr::file::{Limit, size_of_regular};
 
 const MAX_ZIP_MEMBERS: usize = 10_000;
 const MAX_ZIP_MEMBER_BYTES: u64 = 1 << 30;
@@ -20,15 +21,11 @@ pub struct Source {
 
 impl Source {
     pub fn file(path: &Path) -> io::Result<Self> {
-        match fs::metadata(path)? {
-            // A pipe could keep us waiting for ever, and can be read only once.
-            file if !file.is_file() => Err(io::Error::other("it is not a regular file")),
-            file => Ok(Self {
-                path: path.to_owned(),
-                member: None,
-                size: file.len(),
-            }),
-        }
+        Ok(Self {
+            path: path.to_owned(),
+            member: None,
+            size: size_of_regular(&fs::metadata(path)?)?,
+        })
     }
 
     /// The files inside this zip file, with their names.
@@ -75,16 +72,6 @@ impl Source {
         Ok(bytes)
     }
 
-    pub fn check_size(&self, limit: u64) -> io::Result<()> {
-        match self.size <= limit {
-            true => Ok(()),
-            false => Err(io::Error::other(format!(
-                "it is larger than the limit of {} MiB",
-                limit >> 20
-            ))),
-        }
-    }
-
     /// The first `count` bytes as text. Bytes that are not text are replaced, since Bazel copies
     /// whatever a test printed into its XML.
     pub fn text(&self, count: u64) -> io::Result<String> {
@@ -92,8 +79,8 @@ impl Source {
         Ok(decoded(&bytes).into_owned())
     }
 
-    pub fn whole_text(&self, limit: u64) -> io::Result<String> {
-        self.check_size(limit)?;
-        self.text(limit)
+    pub fn whole(&self, limit: Limit) -> io::Result<Vec<u8>> {
+        limit.check_size(self.size)?;
+        self.head(self.size)
     }
 }

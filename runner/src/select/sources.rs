@@ -1,21 +1,19 @@
 //! Reads selectors from options, files, variables and commands.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use tokio::process::Command;
 use ztest_core::error::Error;
-use ztest_core::text::decoded;
 use ztest_core::withheld;
 use ztest_device::os::in_thread;
 use ztest_plan::selectors::Selectors;
+use ztest_zephyr::file::SELECTORS;
 
 use crate::cli::SelectorArgs;
 
-const MAX_BYTES: u64 = 16 << 20;
-
-/// None if no option gives selectors, which selects everything.
+/// Returns None if no option gives selectors. Every test is then selected.
 pub async fn read_selectors(args: &SelectorArgs) -> Result<Option<Selectors>, Error> {
     if !args.has_selectors() {
         return Ok(None);
@@ -58,17 +56,6 @@ fn words_of(line: &str) -> Vec<&str> {
     }
 }
 
-fn read_text(from: impl Read) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    from.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(io::Error::other(
-            "it is larger than 16 MiB, the limit for selectors",
-        ));
-    }
-    Ok(decoded(&bytes).into_owned())
-}
-
 async fn from_file(path: &Path) -> Result<String, Error> {
     // If the command behind a pipe failed, nothing would be selected and the run would pass.
     if path != "-" && path.exists() && !path.is_file() {
@@ -79,9 +66,9 @@ async fn from_file(path: &Path) -> Result<String, Error> {
         .with_hint("for a command's output, use --select-command"));
     }
     let text = if path == "-" {
-        in_thread(|| read_text(io::stdin())).await
+        in_thread(|| SELECTORS.text_from(io::stdin())).await
     } else {
-        File::open(path).and_then(read_text)
+        File::open(path).and_then(|file| SELECTORS.text_from(file))
     };
     text.map_err(|error| {
         Error::usage(format!(
@@ -115,7 +102,7 @@ async fn from_command(command: &str) -> Result<String, Error> {
             .kill_on_drop(true)
             .spawn()
             .map_err(|error| io::Error::other(format!("cannot start bash: {error}")))?;
-        let text = in_thread(|| read_text(ours)).await?;
+        let text = in_thread(|| SELECTORS.text_from(ours)).await?;
         match child.wait().await? {
             status if status.success() => Ok(text),
             status => Err(io::Error::other(status.to_string())),

@@ -80,7 +80,11 @@ fn an_input_that_cannot_be_read_fails_while_the_rest_is_shown() {
         ("newer", 2, "needs a newer ztest-runner"),
         ("empty", 2, "it is empty"),
         ("half", 2, "results.xml: line 2"),
-        ("huge.xml", 2, "the limit of 256 MiB"),
+        (
+            "huge.xml",
+            2,
+            "larger than 256 MiB, the limit for an XML file",
+        ),
         ("pipe", 2, "not a regular file"),
         ("bare/notes.txt", 2, "it is not Bazel's event JSON"),
         ("killed", 1, "its run did not finish"),

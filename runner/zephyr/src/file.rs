@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
 use ztest_core::error::Error;
+use ztest_core::text::decoded;
 
 /// What an empty file or directory takes on a disk.
 pub const BLOCK: usize = 4096;
@@ -32,6 +33,18 @@ pub const YAML: Limit = Limit {
     bytes: 4 << 20,
     in_words: "4 MiB, the limit for a YAML file",
 };
+pub const XML: Limit = Limit {
+    bytes: 256 << 20,
+    in_words: "256 MiB, the limit for an XML file",
+};
+pub const EVENT_STREAM: Limit = Limit {
+    bytes: 4 << 30,
+    in_words: "4 GiB, the limit for an event stream",
+};
+pub const SELECTORS: Limit = Limit {
+    bytes: 16 << 20,
+    in_words: "16 MiB, the limit for selectors",
+};
 pub const LOCK_FILE: Limit = Limit {
     bytes: 1 << 20,
     in_words: "1 MiB, the limit for a lock's file",
@@ -50,16 +63,33 @@ impl From<ReadError> for Error {
     }
 }
 
+/// A pipe could keep us waiting for ever, and can be read only once.
+pub fn size_of_regular(file: &fs::Metadata) -> io::Result<u64> {
+    if !file.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    Ok(file.len())
+}
+
 impl Limit {
     pub fn check(self, file: &fs::Metadata) -> io::Result<()> {
-        if !file.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        if file.len() > self.bytes {
+        self.check_size(size_of_regular(file)?)
+    }
+
+    pub fn check_size(self, size: u64) -> io::Result<()> {
+        if size > self.bytes {
             let text = format!("it is larger than {}", self.in_words);
             return Err(io::Error::other(text));
         }
         Ok(())
+    }
+
+    /// Reads a stream whose size is not known beforehand, such as a pipe.
+    pub fn text_from(self, stream: impl Read) -> io::Result<String> {
+        let mut bytes = Vec::new();
+        stream.take(self.bytes + 1).read_to_end(&mut bytes)?;
+        self.check_size(bytes.len() as u64)?;
+        Ok(decoded(&bytes).into_owned())
     }
 
     /// Looks before it opens: opening a pipe can block, and opening a serial port can reset a board.

@@ -1,9 +1,7 @@
 //! Reads the YAML files that people and Zephyr's build write.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytes;
 use serde::de::DeserializeOwned;
 use serde_saphyr::{MessageFormatter, UserMessageFormatter};
 use ztest_core::error::Error;
@@ -36,11 +34,7 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T, YamlError> {
 }
 
 pub fn text_of(path: &Path) -> Result<String, ReadError> {
-    let mut bytes = Vec::new();
-    YAML.open(path, |file| {
-        DecodeReaderBytes::new(file).read_to_end(&mut bytes)
-    })?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    YAML.open(path, |file| YAML.text_from(file))
 }
 
 pub fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, YamlError> {

@@ -2,15 +2,13 @@
 //!
 //! Only what is declared here is kept, so the caller's environment, host and user name are not.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use serde::Deserialize;
+use ztest_zephyr::file::EVENT_STREAM;
 
-use crate::source::Source;
-
-const MAX_BYTES: u64 = 4 << 30;
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
 /// Bazel leaves out every field that has its default value.
@@ -122,7 +120,7 @@ messages! {
 
 /// Hands over each event. Returns what is wrong with the stream, if it is cut or damaged.
 pub fn read(path: &Path, mut take: impl FnMut(Event)) -> io::Result<Option<String>> {
-    Source::file(path)?.check_size(MAX_BYTES)?;
+    EVENT_STREAM.check(&fs::metadata(path)?)?;
     let mut file = BufReader::new(encoding_rs_io::DecodeReaderBytes::new(File::open(path)?));
     let (mut line, mut damage, mut has_ended) = (Vec::new(), None, false);
     for number in 1u64.. {

@@ -11,6 +11,8 @@ use ztest_core::id::{Subject, TestId};
 use ztest_core::record::{
     CaseResult, EarlierFailure, Failure, FailureKind, Record, RecordedShard, Status, TestResult,
 };
+use ztest_core::text::decoded;
+use ztest_zephyr::file::XML;
 use ztest_zephyr::inputs::twister_json::{build_failure, is_build_failure, suite_and_case};
 
 use super::unreadable;
@@ -18,7 +20,6 @@ use super::xml::{self, Element};
 use crate::junit::{NOT_RUN, QUARANTINED, RERUN, SHARD, paragraphs};
 use crate::source::Source;
 
-const MAX_BYTES: u64 = 256 << 20;
 const FAILURES: &[&str] = &["failure", "error"];
 const EARLIER_FAILURES: &[&str] = &["flakyFailure", "flakyError", "rerunFailure", "rerunError"];
 
@@ -33,8 +34,8 @@ pub fn read(path: &Path) -> Result<Record, Error> {
 }
 
 pub(super) fn read_from(source: &Source, scenario: &str) -> Result<Record, String> {
-    let text = source.whole_text(MAX_BYTES);
-    let root = xml::parse(&text.map_err(|why| why.to_string())?)?;
+    let bytes = source.whole(XML).map_err(|why| why.to_string())?;
+    let root = xml::parse(&decoded(&bytes))?;
     if !["testsuites", "testsuite"].contains(&root.name.as_str()) {
         return Err(format!("it is not JUnit XML: its root is <{}>", root.name));
     }

@@ -5,22 +5,23 @@ use std::path::{Component, Path};
 
 use ztest_core::error::Error;
 use ztest_core::record::{FORMAT_VERSION, Record, TestResult};
-use ztest_core::text::shell_line;
+use ztest_core::text::{decoded, shell_line};
 use ztest_core::withheld::left_out_note;
+use ztest_zephyr::file::JSON;
 use ztest_zephyr::json;
 
+use super::unreadable;
 use crate::model::{Attachment, Attempt, Report};
 use crate::source::Source;
 
-const MAX_BYTES: u64 = 1 << 30;
-
 pub fn read_record(path: &Path) -> Result<Record, Error> {
-    json::read_versioned(path, FORMAT_VERSION)
+    let record = Source::file(path).and_then(|source| parse(&source));
+    record.map_err(|why| unreadable(path, why))
 }
 
 /// Reads a record that may be inside a zip file.
 pub fn parse(source: &Source) -> io::Result<Record> {
-    json::parse_versioned(&source.whole_text(MAX_BYTES)?, FORMAT_VERSION)
+    json::parse_versioned(&decoded(&source.whole(JSON)?), FORMAT_VERSION)
 }
 
 /// The record's consoles are under `dir`.
