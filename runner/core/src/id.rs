@@ -65,6 +65,11 @@ impl fmt::Display for TestId {
     }
 }
 
+/// twister may write the test's path before a scenario, as in `tests/kernel/common/kernel.common`.
+pub fn without_test_path(scenario: &str) -> &str {
+    scenario.rsplit_once('/').map_or(scenario, |(_, name)| name)
+}
+
 /// What an entry in a test's result is about. Reports put subjects other than cases in parentheses,
 /// so that they cannot clash with the name of a C function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use ztest_core::catalog::{CaseSet, Catalog};
+use ztest_core::id::without_test_path;
 use ztest_core::wildcard::Wildcard;
 
 use super::Selection;
@@ -33,10 +34,8 @@ impl<'a> Index<'a> {
         if name.contains('*') {
             self.starred.push((Wildcard::new(&name), selector));
         }
-        // twister may write the test's path before the scenario.
-        if let Some((_, scenario)) = name.rsplit_once('/')
-            && !is_path
-        {
+        let scenario = without_test_path(&name);
+        if scenario != name && !is_path {
             let selectors = self.by_text.entry(scenario.to_owned()).or_default();
             selectors.push(selector);
         }

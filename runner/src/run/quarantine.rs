@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use fancy_regex::Regex;
 use serde::Deserialize;
 use serde_saphyr::Spanned;
+use ztest_zephyr::platform::split_qualifiers;
 use ztest_zephyr::yaml::{self, YamlError};
 
 use super::Test;
@@ -103,8 +104,8 @@ impl Quarantine {
             Venue::Qemu => "qemu",
             Venue::Board | Venue::Unsupported => "na",
         };
-        // twister knows a board by its full target, and people often write its name alone.
-        let platforms = [image.board(), image.board().split('/').next().unwrap_or("")];
+        // twister matches the whole platform, but people often leave out its qualifiers.
+        let platforms = [image.board(), split_qualifiers(image.board()).0];
         let names: [&[&str]; 4] = [
             &[test.id.name()],
             &platforms,

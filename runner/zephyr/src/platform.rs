@@ -1,19 +1,26 @@
 //! Zephyr's names for board targets.
 
+/// Splits `nrf5340dk/nrf5340/cpuapp` into `nrf5340dk` and `nrf5340/cpuapp`.
+pub fn split_qualifiers(platform: &str) -> (&str, Option<&str>) {
+    let (board, qualifiers) = platform.split_once('/').unzip();
+    (board.unwrap_or(platform), qualifiers)
+}
+
+/// The spelling of twister's directories, and of the names from before Zephyr 3.7.
+pub fn with_underscores(platform: &str) -> String {
+    platform.replace('/', "_")
+}
+
 /// Either side may leave out the revision or the qualifiers, or use the names from before Zephyr 3.7.
 pub fn same_platform(a: &str, b: &str) -> bool {
-    fn parts(target: &str) -> (&str, Option<&str>, Option<&str>) {
-        let (name, qualifiers) = target
-            .split_once('/')
-            .map_or((target, None), |(name, rest)| (name, Some(rest)));
-        let (name, revision) = name
-            .split_once('@')
-            .map_or((name, None), |(name, rest)| (name, Some(rest)));
-        (name, revision, qualifiers)
+    fn parts(platform: &str) -> (&str, Option<&str>, Option<&str>) {
+        let (board, qualifiers) = split_qualifiers(platform);
+        let (name, revision) = board.split_once('@').unzip();
+        (name.unwrap_or(board), revision, qualifiers)
     }
     let ((name, revision, qualifiers), other) = (parts(a), parts(b));
     let agree = |a: Option<&str>, b: Option<&str>| a.is_none() || b.is_none() || a == b;
-    a.replace('/', "_") == b.replace('/', "_")
+    with_underscores(a) == with_underscores(b)
         || name == other.0 && agree(revision, other.1) && agree(qualifiers, other.2)
 }
 

@@ -7,13 +7,14 @@ use std::time::{Duration, SystemTime};
 use indexmap::IndexMap;
 use regex::Regex;
 use ztest_core::error::Error;
-use ztest_core::id::{Subject, TestId};
+use ztest_core::id::{Subject, TestId, without_test_path};
 use ztest_core::record::{
     CaseResult, EarlierFailure, Failure, FailureKind, Record, RecordedShard, Status, TestResult,
 };
 use ztest_core::text::decoded;
 use ztest_zephyr::file::XML;
-use ztest_zephyr::inputs::twister_json::{build_failure, is_build_failure, suite_and_case};
+use ztest_zephyr::inputs::build_log::build_failure;
+use ztest_zephyr::inputs::twister_json::{is_build_failure, suite_and_case};
 
 use super::unreadable;
 use super::xml::{self, Element};
@@ -187,10 +188,6 @@ fn after<'a>(text: &'a str, prefix: &str, separator: char) -> Option<&'a str> {
     text.strip_prefix(prefix)?.strip_prefix(separator)
 }
 
-fn last_component(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 /// twister.xml has one entry for a whole scenario.
 fn is_twisters_scenario(suite: &Element, case: &Element) -> bool {
     after(case.attribute("classname"), suite.attribute("name"), ':') == Some(case.attribute("name"))
@@ -220,11 +217,11 @@ fn identity<'a>(
         return [board, scenario, suite, name];
     }
     if is_twisters_scenario(suite, case) {
-        return [title, last_component(name), "", last_component(name)];
+        return [title, without_test_path(name), "", without_test_path(name)];
     }
     // twister's other reports have a suite for each scenario, or for each platform.
     let (board, scenario) = match properties.get("platform") {
-        Some(platform) => (platform, last_component(title)),
+        Some(platform) => (platform, without_test_path(title)),
         None => (title, class),
     };
     let names_its_scenario =

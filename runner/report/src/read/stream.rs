@@ -9,6 +9,7 @@ use std::time::Duration;
 use ztest_core::id::Subject;
 use ztest_core::record::{CaseResult, Failure, FailureKind, Status};
 use ztest_core::text::printable;
+use ztest_zephyr::inputs::build_log::errors_in;
 
 use super::bazel_result::{self, BazelTestInfo, entry_for};
 use super::events::{self, Aborted, OutputFile, ResultEvent};
@@ -248,13 +249,13 @@ impl<'a> Reader<'a> {
         let log = sources.find_map(|source| source.head(SHOWN_BUILD_LOG_BYTES).ok());
         let log = log.unwrap_or_default();
         let log = printable(&log);
-        let bazels = match without_command(message) {
+        let bazel_message = match without_command(message) {
             said if said.is_empty() => "it failed to build".to_owned(),
             said => self.in_workspace(&said),
         };
-        let failure = match log.lines().find(|line| line.contains("error: ")) {
-            Some(compilers) => Failure::new(FailureKind::Build, compilers).with_detail(bazels),
-            None => Failure::new(FailureKind::Build, bazels),
+        let failure = match errors_in(&log) {
+            Some(errors) => Failure::new(FailureKind::Build, errors).with_detail(bazel_message),
+            None => Failure::new(FailureKind::Build, bazel_message),
         };
         let entry = CaseResult::of_run(failure);
         Attempt {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 
-use ztest_core::id::TestId;
+use ztest_core::id::{TestId, without_test_path};
 use ztest_core::wildcard::Wildcard;
 
 use crate::platform::same_platform;
@@ -12,20 +12,37 @@ use crate::platform::same_platform;
 pub struct Choice<'a> {
     pub scenarios: &'a [String],
     pub platforms: &'a [String],
-    /// For each scenario, its name and the instance that `name#2` asks for.
-    wanted: Vec<(Wildcard, Option<u32>)>,
-    /// The values that some image has had.
+    /// One for each of `scenarios`.
+    wanted: Vec<Wanted>,
+    /// The values that have matched an image so far.
     matched: RefCell<HashSet<&'a String>>,
+}
+
+/// One value of `--scenario`.
+struct Wanted {
+    /// A bundle may name a test by a path, so the whole value counts as well as its last part.
+    names: [Wildcard; 2],
+    /// The number in `name#2`.
+    instance: Option<u32>,
+}
+
+impl Wanted {
+    fn new(text: &str) -> Self {
+        let id = TestId::new("", text);
+        Self {
+            names: [id.name(), without_test_path(id.name())].map(Wildcard::new),
+            instance: id.instance(),
+        }
+    }
+
+    fn has_name_of(&self, id: &TestId) -> bool {
+        self.names.iter().any(|name| name.matches(id.name()))
+    }
 }
 
 impl<'a> Choice<'a> {
     pub fn new(scenarios: &'a [String], platforms: &'a [String]) -> Self {
-        // twister's -s may have the test's path before the name.
-        let parse = |pattern: &String| {
-            let id = TestId::new("", pattern.rsplit('/').next().unwrap_or(pattern));
-            (Wildcard::new(id.name()), id.instance())
-        };
-        let wanted = scenarios.iter().map(parse).collect();
+        let wanted = scenarios.iter().map(|text| Wanted::new(text)).collect();
         Self {
             scenarios,
             platforms,
@@ -43,7 +60,7 @@ impl<'a> Choice<'a> {
             .collect();
         let scenarios = self.scenarios.iter().zip(&self.wanted);
         let scenarios: Vec<_> = scenarios
-            .filter(|(_, (name, _))| name.matches(id.name()))
+            .filter(|(_, wanted)| wanted.has_name_of(&id))
             .map(|(text, _)| text)
             .collect();
         self.matched
@@ -57,13 +74,13 @@ impl<'a> Choice<'a> {
         let mut asked = self
             .wanted
             .iter()
-            .filter(|(name, _)| name.matches(id.name()))
+            .filter(|wanted| wanted.has_name_of(id))
             .peekable();
         asked.peek().is_none()
-            || asked.any(|(_, instance)| instance.is_none() || *instance == id.instance())
+            || asked.any(|wanted| wanted.instance.is_none() || wanted.instance == id.instance())
     }
 
-    /// A mistyped value would leave tests out in silence.
+    /// Returns a value that matched no image. If it is mistyped, tests would be left out in silence.
     pub(super) fn unmatched(&self) -> Option<&String> {
         self.scenarios
             .iter()

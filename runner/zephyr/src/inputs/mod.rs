@@ -1,7 +1,7 @@
 //! From the paths on the command line to images, each with its scenario's settings.
 
 mod alt_config;
-mod build_log;
+pub mod build_log;
 pub mod bundle;
 mod choice;
 mod identity;

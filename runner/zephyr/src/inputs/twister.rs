@@ -1,7 +1,7 @@
 //! A twister-out: its list of scenarios, and the build directory of each.
 
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -11,11 +11,12 @@ use ztest_core::record::{Failure, FailureKind, Status};
 use ztest_core::text::printable;
 
 use super::Choice;
-use super::build_log::errors_in;
+use super::build_log::{build_failure, errors_in};
 use super::scenarios::Finder;
-use super::twister_json::{Instance, TWISTER_JSON, TwisterJson, build_failure};
+use super::twister_json::{Instance, TWISTER_JSON, TwisterJson};
 use crate::file::BUILD_FILE;
 use crate::image::{Image, ImageError, Settings, cmake_variable};
+use crate::platform::with_underscores;
 
 /// twister.json also says how each build went.
 const LISTS: [&str; 2] = [TWISTER_JSON, "testplan.json"];
@@ -46,8 +47,8 @@ pub fn load(list: &Path, choice: &Choice, finder: &mut Finder) -> Result<Vec<Ima
     let mut builds_by_platform = HashMap::new();
     let mut images = Vec::new();
     for instance in parsed.unfiltered() {
-        let scenario = instance.name.file_name().unwrap_or_default();
-        if !choice.includes(&instance.platform, &scenario.to_string_lossy()) {
+        let scenario = instance.scenario();
+        if !choice.includes(&instance.platform, scenario) {
             continue;
         }
         let platform_dir = instance.platform_dir(out);
@@ -55,7 +56,7 @@ pub fn load(list: &Path, choice: &Choice, finder: &mut Finder) -> Result<Vec<Ima
             .entry(&instance.platform)
             .or_insert_with(|| builds_under(&platform_dir));
         let dir = builds
-            .get(scenario)
+            .get(OsStr::new(scenario))
             .into_iter()
             .flatten()
             .max_by_key(|dir| instance.likeness(dir));
@@ -70,7 +71,7 @@ pub fn load(list: &Path, choice: &Choice, finder: &mut Finder) -> Result<Vec<Ima
         let mut image = loaded.unwrap_or_else(|| {
             Image::unbuilt(
                 &instance.platform,
-                &scenario.to_string_lossy(),
+                scenario,
                 instance.status_without_image(dir),
             )
         });
@@ -108,7 +109,8 @@ pub fn adopt(image: &mut Image, finder: &mut Finder) -> Result<bool, Error> {
     };
     let list = TwisterJson::read(&list)?;
     let is_this_build = |instance: &&Instance| {
-        instance.name.file_name() == dir.file_name() && dir.starts_with(instance.platform_dir(out))
+        dir.file_name() == Some(instance.scenario().as_ref())
+            && dir.starts_with(instance.platform_dir(out))
     };
     let alike = list.testsuites.iter().filter(is_this_build);
     let Some(instance) = alike.max_by_key(|instance| instance.likeness(&dir)) else {
@@ -177,14 +179,15 @@ fn builds_under(platform_dir: &Path) -> HashMap<OsString, Vec<PathBuf>> {
 
 impl Instance {
     fn platform_dir(&self, out: &Path) -> PathBuf {
-        out.join(self.platform.replace('/', "_"))
+        out.join(with_underscores(&self.platform))
     }
 
     fn test_path(&self) -> PathBuf {
-        self.path.clone().unwrap_or(self.name.with_file_name(""))
+        let in_name = || Path::new(&self.name).with_file_name("");
+        self.path.clone().unwrap_or_else(in_name)
     }
 
-    /// For choosing among builds of one scenario name.
+    /// Scores how well `dir` fits this instance, to choose among builds of one scenario name.
     fn likeness(&self, dir: &Path) -> (bool, usize) {
         let has_toolchain = self
             .toolchain
@@ -219,7 +222,7 @@ impl Instance {
             .next();
         let log = printable(log.as_deref().unwrap_or_default());
         let mut failure = match self.build_problem() {
-            None if errors_in(&log).is_empty() => Failure::new(
+            None if errors_in(&log).is_none() => Failure::new(
                 FailureKind::Build,
                 "twister lists this scenario, but it has no image",
             )

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use ztest_core::error::Error;
-use ztest_core::id::TestId;
+use ztest_core::id::{TestId, without_test_path};
 use ztest_core::record::{CaseResult, Failure, FailureKind, Status, TestResult};
 use ztest_core::text::shortened;
 
 use super::alt_config::AltConfig;
-use super::build_log::errors_in;
+use super::build_log::build_failure;
 
 pub const TWISTER_JSON: &str = "twister.json";
 const MAX_LOG: usize = 32 * 1024;
@@ -43,7 +43,7 @@ pub(super) struct Options {
 #[derive(Deserialize)]
 pub(super) struct Instance {
     /// The scenario, perhaps after the test's path.
-    pub name: PathBuf,
+    pub name: String,
     pub platform: String,
     pub arch: Option<String>,
     pub path: Option<PathBuf>,
@@ -125,9 +125,8 @@ impl TwisterJson {
 }
 
 impl Instance {
-    pub fn scenario(&self) -> String {
-        let name = self.name.file_name().unwrap_or_default();
-        name.to_string_lossy().into_owned()
+    pub fn scenario(&self) -> &str {
+        without_test_path(&self.name)
     }
 
     /// Why the build failed or was given up. An image that such a build leaves is an earlier build's.
@@ -190,7 +189,7 @@ impl Instance {
 
     fn result(&self) -> TestResult {
         let scenario = self.scenario();
-        let mut cases = self.case_results(&scenario);
+        let mut cases = self.case_results(scenario);
         let mut status = self.status_of(self.status.as_deref(), None);
         let mut was_started = matches!(status, Status::Passed | Status::Failed(_));
         if let (Status::Failed(_), Some(reason)) = (&status, self.build_problem()) {
@@ -210,10 +209,10 @@ impl Instance {
             });
         }
         if cases.is_empty() {
-            cases.push(CaseResult::new("", &*scenario, status));
+            cases.push(CaseResult::new("", scenario, status));
         }
         TestResult {
-            id: TestId::new(&self.platform, &scenario),
+            id: TestId::new(&self.platform, scenario),
             board_id: self.dut.clone(),
             was_started,
             duration: duration(self.execution_time.as_ref()),
@@ -225,15 +224,4 @@ impl Instance {
 
 fn shortened_log(log: Option<&String>) -> String {
     log.map_or(String::new(), |log| shortened(log, MAX_LOG).into_owned())
-}
-
-/// Names the compiler's errors in `log`, or else twister's `reason`.
-pub fn build_failure(log: &str, reason: &str) -> Failure {
-    let errors = errors_in(log);
-    let cause = if errors.is_empty() {
-        reason.to_owned()
-    } else {
-        errors.join("\n")
-    };
-    Failure::new(FailureKind::Build, format!("the build failed: {cause}"))
 }
