@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 use ztest_core::id::{CaseId, TestId};
 use ztest_core::record::{CaseResult, Failure, RecordedShard, TestResult};
 
@@ -111,11 +112,34 @@ impl Default for Position {
     }
 }
 
+/// Bazel's verdict on an attempt or a target, spelled as in its event stream.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum BazelStatus {
+    /// Bazel did not run the test, or its verdict was not found.
+    #[default]
+    #[serde(rename = "")]
+    Absent,
+    NoStatus,
+    Passed,
+    Flaky,
+    Timeout,
+    Failed,
+    Incomplete,
+    RemoteFailure,
+    FailedToBuild,
+    ToolHaltedBeforeTesting,
+    /// The target is not compatible with the platform.
+    Skipped,
+    /// A status that a later Bazel adds. It counts as a failure.
+    #[serde(other)]
+    Unrecognized,
+}
+
 #[derive(Default)]
 pub struct BazelFacts {
-    /// As the event stream spells it; empty if it is not known.
-    pub status: String,
-    /// Only an event stream tells.
+    pub status: BazelStatus,
+    /// It is None without an event stream.
     pub is_cached: Option<bool>,
     pub strategy: String,
 }
@@ -145,8 +169,10 @@ impl Attempt {
         })
     }
 
-    pub fn bazel_status(&self) -> &str {
-        self.bazel.as_ref().map_or("", |bazel| &bazel.status)
+    pub fn bazel_status(&self) -> BazelStatus {
+        self.bazel
+            .as_ref()
+            .map_or(BazelStatus::Absent, |bazel| bazel.status)
     }
 
     pub fn is_cached(&self) -> bool {
@@ -156,11 +182,11 @@ impl Attempt {
     pub fn outcome(&self) -> Outcome {
         let of_cases = self.result.cases.iter().map(Outcome::of).min();
         match (self.bazel_status(), of_cases.unwrap_or(Outcome::Skipped)) {
-            ("TIMEOUT", _) => Outcome::TimedOut,
+            (BazelStatus::Timeout, _) => Outcome::TimedOut,
             // A cached result of several attempts comes as one.
-            ("FLAKY", outcome) => outcome.min(Outcome::Flaky),
+            (BazelStatus::Flaky, outcome) => outcome.min(Outcome::Flaky),
             (_, Outcome::Passed | Outcome::Skipped) if self.is_cached() => Outcome::Cached,
-            ("PASSED", Outcome::Skipped) => Outcome::Passed,
+            (BazelStatus::Passed, Outcome::Skipped) => Outcome::Passed,
             (_, outcome) => outcome,
         }
     }
@@ -255,7 +281,7 @@ impl Report {
 
     /// Puts failures first. A target that one platform skipped and another ran is not skipped.
     pub fn sort(&mut self) {
-        let is_skipped = |attempt: &Attempt| attempt.bazel_status() == "SKIPPED";
+        let is_skipped = |attempt: &Attempt| attempt.bazel_status() == BazelStatus::Skipped;
         let others = self
             .targets()
             .filter(|target| !target.attempts.iter().all(is_skipped));

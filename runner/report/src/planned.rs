@@ -9,7 +9,7 @@ use ztest_core::record::{CaseResult, TestResult};
 use ztest_plan::file::{PlannedTest, Source};
 use ztest_plan::{PlanFile, ResultName, Tally};
 
-use super::model::{Attempt, Report, span};
+use super::model::{Attempt, BazelStatus, Report, span};
 use super::outcome::{Outcome, no_result};
 
 pub struct PlannedRun {
@@ -122,10 +122,10 @@ fn doubt_about(result: &TestResult, planned: &PlannedTest) -> Option<&'static st
 /// explain it, and a target that Bazel skipped was given the wrong platform.
 fn proven_cases(attempt: &Attempt) -> impl Iterator<Item = (&str, &str)> {
     let has_failed = attempt.outcome().is_failure();
-    let is_skipped = attempt.bazel_status() == "SKIPPED";
+    let is_skipped = attempt.bazel_status() == BazelStatus::Skipped;
     let cases = attempt.result.cases.iter();
     let cases = cases
         .filter(move |case| !is_skipped && (has_failed || Outcome::of(case) != Outcome::NotRun));
-    let whole = (attempt.bazel_status() == "PASSED").then_some(("", &*Subject::Run));
+    let whole = (attempt.bazel_status() == BazelStatus::Passed).then_some(("", &*Subject::Run));
     cases.map(|case| (&*case.suite, &*case.name)).chain(whole)
 }

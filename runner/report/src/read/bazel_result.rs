@@ -9,7 +9,7 @@ use ztest_core::record::{CaseResult, Failure, FailureKind, RECORD, Record, Statu
 use ztest_core::text::{dotted, shell_line};
 
 use super::{junit, record};
-use crate::model::{self, Attachment, Attempt, BazelFacts};
+use crate::model::{self, Attachment, Attempt, BazelFacts, BazelStatus};
 use crate::outcome::{Outcome, no_result};
 
 const LOG: &str = "test.log";
@@ -20,8 +20,7 @@ const CLOCK_SKEW: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct BazelTestInfo<'a> {
-    /// As the event stream spells it; empty if it is not known.
-    pub status: &'a str,
+    pub status: BazelStatus,
     pub is_cached: Option<bool>,
     pub strategy: &'a str,
     pub started: Option<SystemTime>,
@@ -45,11 +44,12 @@ impl BazelTestInfo<'_> {
             duration: self.duration.unwrap_or(attempt.duration),
             has_wall_time: attempt.has_wall_time || self.is_cached.is_some(),
             bazel: Some(BazelFacts {
-                status: self.status.to_owned(),
+                status: self.status,
                 is_cached: self.is_cached,
                 strategy: self.strategy.to_owned(),
             }),
-            rerun: (self.status != "SKIPPED").then(|| shell_line(words.chain(platform.as_deref()))),
+            rerun: (self.status != BazelStatus::Skipped)
+                .then(|| shell_line(words.chain(platform.as_deref()))),
             ..attempt
         }
     }
@@ -174,17 +174,17 @@ fn as_one_image(mut images: Vec<TestResult>) -> TestResult {
 }
 
 /// The entry for a status that is no pass.
-pub fn entry_for(status: &str) -> Option<CaseResult> {
+pub fn entry_for(status: BazelStatus) -> Option<CaseResult> {
     let (kind, message) = match status {
-        "" | "PASSED" | "FLAKY" => return None,
-        "NO_STATUS" | "INCOMPLETE" | "TOOL_HALTED_BEFORE_TESTING" => {
+        BazelStatus::Absent | BazelStatus::Passed | BazelStatus::Flaky => return None,
+        BazelStatus::NoStatus | BazelStatus::Incomplete | BazelStatus::ToolHaltedBeforeTesting => {
             let reason = "Bazel stopped before this test had ended";
             return Some(CaseResult::not_run("", Subject::Run, reason));
         }
-        "TIMEOUT" => (FailureKind::Timeout, "Bazel stopped it at its time limit"),
-        "FAILED_TO_BUILD" => (FailureKind::Build, "Bazel says that it failed to build"),
-        "REMOTE_FAILURE" => (FailureKind::Bench, "Bazel's remote execution failed"),
-        _ => (
+        BazelStatus::Timeout => (FailureKind::Timeout, "Bazel stopped it at its time limit"),
+        BazelStatus::FailedToBuild => (FailureKind::Build, "Bazel says that it failed to build"),
+        BazelStatus::RemoteFailure => (FailureKind::Bench, "Bazel's remote execution failed"),
+        BazelStatus::Failed | BazelStatus::Skipped | BazelStatus::Unrecognized => (
             FailureKind::Exit,
             "Bazel says that it failed, but names no case",
         ),
@@ -197,16 +197,18 @@ fn reconcile(cases: &mut Vec<CaseResult>, info: &BazelTestInfo) -> Option<String
     let has_failed = |case: &CaseResult| Outcome::of(case) < Outcome::NoResult;
     let Some(entry) = entry_for(info.status) else {
         let note = "Bazel took this for a pass, by its exit code, though a case failed";
-        return (info.status == "PASSED" && cases.iter().any(has_failed)).then(|| note.to_owned());
+        return (info.status == BazelStatus::Passed && cases.iter().any(has_failed))
+            .then(|| note.to_owned());
     };
     let is_shown = cases.iter().any(|case| match info.status {
-        "FAILED" => has_failed(case),
+        BazelStatus::Failed => has_failed(case),
         _ => Outcome::of(case) == Outcome::of(&entry),
     });
     match &mut cases[..] {
         // The XML that Bazel writes for a test without its own has only the signal's exit code.
         [only]
-            if info.status != "FAILED" && only.status.reason().starts_with("exited with error") =>
+            if info.status != BazelStatus::Failed
+                && only.status.reason().starts_with("exited with error") =>
         {
             only.status = entry.status
         }
@@ -220,17 +222,18 @@ fn reconcile(cases: &mut Vec<CaseResult>, info: &BazelTestInfo) -> Option<String
 }
 
 /// Marks the failures that Bazel does not hold against the target. `attempts` are in order.
-pub fn forgive(attempts: &mut [Attempt], is_target_flaky: bool) {
+pub fn mark_passed_on_retry(attempts: &mut [Attempt], is_target_flaky: bool) {
     let is_retry = |a: &Attempt, b: &Attempt| {
         (a.position.shard, a.position.run) == (b.position.shard, b.position.run)
     };
     for tries in attempts.chunk_by_mut(is_retry) {
         let has_passed = tries.last().is_some_and(|last| match last.bazel_status() {
-            "" => !last.outcome().is_failure(),
-            status => status == "PASSED",
+            BazelStatus::Absent => !last.outcome().is_failure(),
+            status => status == BazelStatus::Passed,
         });
         for attempt in tries {
-            let has_failed = ["FAILED", "TIMEOUT"].contains(&attempt.bazel_status());
+            let has_failed =
+                [BazelStatus::Failed, BazelStatus::Timeout].contains(&attempt.bazel_status());
             attempt.passed_on_retry = has_failed && (has_passed || is_target_flaky);
         }
     }

@@ -9,6 +9,8 @@ use std::path::Path;
 use serde::Deserialize;
 use ztest_zephyr::file::EVENT_STREAM;
 
+use crate::model::BazelStatus;
+
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
 /// Bazel leaves out every field that has its default value.
@@ -28,6 +30,7 @@ messages! {
         aborted: Option<Aborted>,
         started: Option<Started>,
         options_parsed: Option<Options>,
+        expanded: Option<Expanded>,
         progress: Option<Progress>,
         configured: Option<Configured>,
         named_set_of_files: Option<FileSet>,
@@ -68,6 +71,13 @@ messages! {
     struct Options {
         cmd_line: Vec<String>,
     }
+    struct Expanded {
+        test_suite_expansions: Vec<SuiteExpansion>,
+    }
+    struct SuiteExpansion {
+        suite_label: String,
+        test_labels: Vec<String>,
+    }
     struct Progress {
         stderr: String,
     }
@@ -95,7 +105,7 @@ messages! {
         message: String,
     }
     struct ResultEvent {
-        status: String,
+        status: BazelStatus,
         cached_locally: bool,
         execution_info: ExecutionInfo,
         test_attempt_start: String,
@@ -107,7 +117,7 @@ messages! {
         cached_remotely: bool,
     }
     struct TestSummary {
-        overall_status: String,
+        overall_status: BazelStatus,
     }
     struct Finished {
         exit_code: ExitCode,
@@ -118,7 +128,7 @@ messages! {
     }
 }
 
-/// Hands over each event. Returns what is wrong with the stream, if it is cut or damaged.
+/// Calls `take` with each event. Returns what is wrong with the stream, if it is cut or damaged.
 pub fn read(path: &Path, mut take: impl FnMut(Event)) -> io::Result<Option<String>> {
     EVENT_STREAM.check(&fs::metadata(path)?)?;
     let mut file = BufReader::new(encoding_rs_io::DecodeReaderBytes::new(File::open(path)?));
@@ -134,7 +144,7 @@ pub fn read(path: &Path, mut take: impl FnMut(Event)) -> io::Result<Option<Strin
             _ if line.trim_ascii().is_empty() => continue,
             _ => {}
         }
-        let said = match serde_json::from_slice::<Event>(&line) {
+        let problem = match serde_json::from_slice::<Event>(&line) {
             Ok(event) if has_ended && event.started.is_some() => {
                 return Ok(Some(format!(
                     "has a second Bazel command from line {number} on; give each its own file"
@@ -149,7 +159,7 @@ pub fn read(path: &Path, mut take: impl FnMut(Event)) -> io::Result<Option<Strin
             // The error's own words could quote the caller's environment.
             Err(_) => format!("is damaged: line {number} is not one whole event"),
         };
-        damage.get_or_insert(said);
+        damage.get_or_insert(problem);
     }
     let cut = || "is cut short: Bazel's last event is missing".to_owned();
     Ok(damage.or((!has_ended).then(cut)))

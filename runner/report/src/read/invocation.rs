@@ -7,7 +7,7 @@ use ztest_core::text::printable;
 use super::events::{
     Aborted, Completed, Event, ExitCode, FileSet, OutputFile, ResultEvent, TargetId,
 };
-use crate::model::Position;
+use crate::model::{BazelStatus, Position};
 
 #[derive(Default)]
 pub struct Invocation {
@@ -31,7 +31,7 @@ pub struct TargetEvents {
     pub completed: Option<Completed>,
     pub aborted: Option<Aborted>,
     pub results: BTreeMap<Position, Fate>,
-    pub summary: String,
+    pub summary: BazelStatus,
     failed_actions: Vec<String>,
 }
 

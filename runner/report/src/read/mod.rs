@@ -1,7 +1,7 @@
 //! Reads results back: Bazel's event stream and testlogs, our records, twister's results, and any JUnit XML.
 
 mod bazel_result;
-mod events;
+pub mod events;
 mod invocation;
 pub mod junit;
 mod record;

@@ -15,7 +15,7 @@ use super::bazel_result::{self, BazelTestInfo, entry_for};
 use super::events::{self, Aborted, OutputFile, ResultEvent};
 use super::invocation::{Fate, Invocation, TargetEvents, without_command};
 use super::testlogs::{Layout, is_tree, relative_stem, tree_of};
-use crate::model::{Attachment, Attempt, Report};
+use crate::model::{Attachment, Attempt, BazelStatus, Report};
 use crate::outcome::{Outcome, no_result};
 
 const MAX_BUILD_OUTPUTS: usize = 1000;
@@ -112,7 +112,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn info<'b>(&'b self, status: &'b str) -> BazelTestInfo<'b> {
+    fn info(&self, status: BazelStatus) -> BazelTestInfo<'_> {
         BazelTestInfo {
             status,
             is_cached: Some(false),
@@ -138,8 +138,10 @@ impl<'a> Reader<'a> {
             .map(|((at, fate), next)| {
                 let is_last = next.is_none_or(|next| (next.shard, next.run) != (at.shard, at.run));
                 let attempt = match fate {
-                    Fate::Announced => self.info("").only(label, no_result(UNREPORTED)),
-                    Fate::Aborted => self.without_files(label, "NO_STATUS"),
+                    Fate::Announced => self
+                        .info(BazelStatus::Absent)
+                        .only(label, no_result(UNREPORTED)),
+                    Fate::Aborted => self.without_files(label, BazelStatus::NoStatus),
                     Fate::Reported(result) => {
                         self.reported(label, result, &relative_stem(label, layout, *at, is_last))
                     }
@@ -150,11 +152,11 @@ impl<'a> Reader<'a> {
                 }
             });
         let mut attempts = Vec::from_iter(read);
-        bazel_result::forgive(&mut attempts, target.summary == "FLAKY");
+        bazel_result::mark_passed_on_retry(&mut attempts, target.summary == BazelStatus::Flaky);
         // The summary has the last word, as when a sharded test does not support sharding.
         let fails = |it: &Attempt| !it.passed_on_retry && it.outcome().is_failure();
         if !attempts.iter().any(fails)
-            && let Some(entry) = entry_for(&target.summary).filter(|it| it.failure().is_some())
+            && let Some(entry) = entry_for(target.summary).filter(|it| it.failure().is_some())
             && let Some(last) = attempts.last_mut()
         {
             last.result.cases.push(entry);
@@ -163,7 +165,7 @@ impl<'a> Reader<'a> {
         attempts
     }
 
-    fn without_files(&self, label: &str, status: &str) -> Attempt {
+    fn without_files(&self, label: &str, status: BazelStatus) -> Attempt {
         let entry = entry_for(status).unwrap_or_else(|| no_result(UNREPORTED));
         self.info(status).only(label, entry)
     }
@@ -192,8 +194,8 @@ impl<'a> Reader<'a> {
             started: humantime::parse_rfc3339(&result.test_attempt_start).ok(),
             duration: duration.filter(|duration| *duration < MAX_ATTEMPT_TIME),
             is_remote,
-            ..self.info(match &*result.status {
-                "" => "NO_STATUS",
+            ..self.info(match result.status {
+                BazelStatus::Absent => BazelStatus::NoStatus,
                 status => status,
             })
         };
@@ -208,12 +210,12 @@ impl<'a> Reader<'a> {
             }
             (None, Some(aborted)) => self.aborted(label, aborted),
             _ if !is_test => None,
-            (None, None) => Some(self.without_files(label, "")),
-            (Some(_), _) => Some(match entry_for(&target.summary) {
-                Some(entry) => self.info(&target.summary).only(label, entry),
+            (None, None) => Some(self.without_files(label, BazelStatus::Absent)),
+            (Some(_), _) => Some(match entry_for(target.summary) {
+                Some(entry) => self.info(target.summary).only(label, entry),
                 None => {
                     let entry = CaseResult::not_run("", Subject::Run, "Bazel only built it");
-                    self.info("NO_STATUS").only(label, entry)
+                    self.info(BazelStatus::NoStatus).only(label, entry)
                 }
             }),
         }
@@ -229,15 +231,18 @@ impl<'a> Reader<'a> {
                 let cause = cause.unwrap_or("Bazel could not analyse it");
                 let failure = Failure::new(FailureKind::Build, cause);
                 let entry = CaseResult::of_run(failure);
-                ("FAILED_TO_BUILD", CaseResult { output, ..entry })
+                (BazelStatus::FailedToBuild, CaseResult { output, ..entry })
             }
             _ if !self.invocation.tests.contains(label) => return None,
             "SKIPPED" => {
                 let reason = "Bazel skipped it, as it does a test for another platform".to_owned();
                 let status = Status::Skipped { reason };
-                ("SKIPPED", CaseResult::new("", Subject::Run, status))
+                (
+                    BazelStatus::Skipped,
+                    CaseResult::new("", Subject::Run, status),
+                )
             }
-            _ => return Some(self.without_files(label, "NO_STATUS")),
+            _ => return Some(self.without_files(label, BazelStatus::NoStatus)),
         };
         Some(self.info(status).only(label, entry))
     }
@@ -261,7 +266,7 @@ impl<'a> Reader<'a> {
         Attempt {
             console: (!files.is_empty()).then_some(0),
             files,
-            ..self.info("FAILED_TO_BUILD").only(label, entry)
+            ..self.info(BazelStatus::FailedToBuild).only(label, entry)
         }
     }
 

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::bazel_result::{self, BazelTestInfo};
-use crate::model::{Attempt, Position, Report};
+use crate::model::{Attempt, BazelStatus, Position, Report};
 use crate::outcome::no_result;
 use crate::source::Source;
 
@@ -118,7 +118,7 @@ impl ResultDir {
         for (number, earlier) in (1..).zip(earlier.chain([None])) {
             let info = BazelTestInfo {
                 // Bazel tries again only after a failure.
-                status: earlier.map_or_else(|| self.last_status(), |_| "FAILED"),
+                status: earlier.map_or_else(|| self.last_status(), |_| BazelStatus::Failed),
                 ..BazelTestInfo::default()
             };
             let mut attempt = bazel_result::read(&self.label, Some(&stem(earlier)), &info);
@@ -133,13 +133,13 @@ impl ResultDir {
 
     /// A test can write XML without a failure, and still fail by its exit code. That is only in
     /// `test.cache_status`, a protocol buffer whose third field is the status.
-    fn last_status(&self) -> &'static str {
+    fn last_status(&self) -> BazelStatus {
         let file = Source::file(&self.dir.join("test.cache_status"));
         match file.and_then(|file| file.head(6)).as_deref() {
-            Ok([0x08, _, 0x10, 1, 0x18, _]) => "PASSED",
-            Ok([0x08, _, 0x10, 0, 0x18, 3]) => "TIMEOUT",
-            Ok([0x08, _, 0x10, 0, 0x18, _]) => "FAILED",
-            _ => "",
+            Ok([0x08, _, 0x10, 1, 0x18, _]) => BazelStatus::Passed,
+            Ok([0x08, _, 0x10, 0, 0x18, 3]) => BazelStatus::Timeout,
+            Ok([0x08, _, 0x10, 0, 0x18, _]) => BazelStatus::Failed,
+            _ => BazelStatus::Absent,
         }
     }
 }
@@ -179,7 +179,7 @@ pub fn add(report: &mut Report, dirs: &[ResultDir]) {
     for ((label, _, layout), dirs) in invocations {
         let mut attempts = Vec::from_iter(dirs.iter().flat_map(|dir| dir.attempts()));
         attempts.sort_by_key(|attempt| attempt.position);
-        bazel_result::forgive(&mut attempts, false);
+        bazel_result::mark_passed_on_retry(&mut attempts, false);
         let expected = u64::from(layout.shards) * u64::from(layout.runs);
         if (dirs.len() as u64) < expected {
             let why = format!(

@@ -2,11 +2,11 @@
 //! a query neither leaves out `manual` tests, nor applies tag filters, nor has a platform.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use ztest_core::error::{Error, ErrorKind};
 use ztest_plan::plain_label;
+use ztest_report::read::events;
 
 use super::{Bazel, cannot_start};
 
@@ -16,14 +16,6 @@ pub struct Expansion {
     pub tests: BTreeSet<String>,
     /// The suites among the patterns' targets, with their tests.
     pub suites: HashMap<String, Vec<String>>,
-}
-
-fn label(value: &Value) -> Option<String> {
-    Some(plain_label(value.as_str()?).to_owned())
-}
-
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
 }
 
 impl Bazel<'_> {
@@ -43,10 +35,7 @@ impl Bazel<'_> {
             &[self.options, &ours.map(str::to_owned), patterns].concat(),
             false,
         )?;
-        let expansion = std::fs::read(events)
-            .ok()
-            .and_then(|events| Expansion::of(&events));
-        match expansion {
+        match Expansion::read(events.path()) {
             Some(expansion) if !expansion.tests.is_empty() => Ok(expansion),
             Some(_) => Err(Error::new(
                 ErrorKind::NoTests,
@@ -65,30 +54,36 @@ impl Bazel<'_> {
 }
 
 impl Expansion {
-    /// None unless the events show that every target was analysed. The exit code does not tell.
-    fn of(events: &[u8]) -> Option<Self> {
-        let (mut expansion, mut is_expanded, mut is_whole) = (Self::default(), false, false);
-        for event in serde_json::Deserializer::from_slice(events).into_iter::<Value>() {
-            let event = event.ok()?;
-            if let Some(dir) = event["started"]["workspaceDirectory"].as_str() {
-                expansion.workspace = PathBuf::from(dir).canonicalize().ok()?;
+    /// Returns None unless the events show that every target was analysed. The exit code does not tell.
+    fn read(path: &Path) -> Option<Self> {
+        let mut expansion = Self::default();
+        let (mut is_expanded, mut has_failed) = (false, false);
+        let plain = |label: &String| plain_label(label).to_owned();
+        let damage = events::read(path, |event| {
+            if let Some(started) = event.started {
+                match Path::new(&started.workspace_directory).canonicalize() {
+                    Ok(workspace) => expansion.workspace = workspace,
+                    Err(_) => has_failed = true,
+                }
             }
-            is_expanded |= event["expanded"].is_object();
-            is_whole |= event["lastMessage"] == true;
-            for suite in items(&event["expanded"]["testSuiteExpansions"]) {
-                let tests = items(&suite["testLabels"]).filter_map(label).collect();
-                expansion.suites.insert(label(&suite["suiteLabel"])?, tests);
+            if let Some(expanded) = event.expanded {
+                is_expanded = true;
+                for suite in expanded.test_suite_expansions {
+                    let tests = suite.test_labels.iter().map(plain).collect();
+                    expansion.suites.insert(plain(&suite.suite_label), tests);
+                }
             }
-            let target = label(&event["id"]["targetCompleted"]["label"]);
-            match (
-                event.get("aborted").map(|why| why["reason"].as_str()),
-                target,
-            ) {
-                (None | Some(Some("SKIPPED")), _) | (Some(Some("NO_BUILD")), None) => {}
-                (Some(Some("NO_BUILD")), Some(target)) => drop(expansion.tests.insert(target)),
-                (Some(_), _) => return None,
+            match event.aborted.as_ref().map(|aborted| &*aborted.reason) {
+                None | Some("SKIPPED") => {}
+                // `--nobuild` aborts each test that would have run.
+                Some("NO_BUILD") => {
+                    let target = event.id.target_completed;
+                    expansion.tests.extend(target.map(|id| plain(&id.label)));
+                }
+                Some(_) => has_failed = true,
             }
-        }
-        (is_expanded && is_whole).then_some(expansion)
+        });
+        let is_whole = matches!(damage, Ok(None));
+        (is_expanded && is_whole && !has_failed).then_some(expansion)
     }
 }
