@@ -6,12 +6,22 @@ use ztest_core::record::{CaseResult, Failure, FailureKind, Status};
 use super::model::{Report, Target};
 use super::outcome::Outcome;
 
+/// One result of a case.
+#[derive(Clone, Copy)]
+pub struct Occurrence<'a> {
+    /// A position among the target's attempts.
+    pub attempt: usize,
+    /// A position among that attempt's cases. Another tool's XML may have a name twice.
+    pub entry: usize,
+    pub case: &'a CaseResult,
+}
+
 pub struct CaseHistory<'a> {
     pub outcome: Outcome,
-    /// The first of its worst results: a position among the target's attempts, and the case there.
-    pub worst: (usize, &'a CaseResult),
-    /// Every result in which it failed, at first or for good.
-    pub troubles: Vec<(usize, &'a CaseResult)>,
+    /// The first of its worst results.
+    pub worst: Occurrence<'a>,
+    /// Every result in which it failed, even if a retry then passed.
+    pub with_failures: Vec<Occurrence<'a>>,
     pub passes: usize,
     pub failures: usize,
     pub longest: std::time::Duration,
@@ -23,8 +33,7 @@ impl CaseHistory<'_> {
     }
 }
 
-/// Passes and failures.
-fn tries(case: &CaseResult) -> (usize, usize) {
+fn passes_and_failures(case: &CaseResult) -> (usize, usize) {
     let earlier = case.earlier_failures.len();
     match (&case.status, case.repeats) {
         (_, Some(repeats)) => (repeats.passed as usize, repeats.failed as usize),
@@ -36,7 +45,12 @@ fn tries(case: &CaseResult) -> (usize, usize) {
 pub fn cases_of(target: &Target) -> Vec<CaseHistory<'_>> {
     let mut cases = IndexMap::new();
     for (at, attempt) in target.attempts.iter().enumerate() {
-        for case in &attempt.result.cases {
+        for (entry, case) in attempt.result.cases.iter().enumerate() {
+            let occurrence = Occurrence {
+                attempt: at,
+                entry,
+                case,
+            };
             let outcome = match Outcome::of(case).flaky_if(attempt.passed_on_retry) {
                 // The retry that passed has run this case.
                 Outcome::NotRun if attempt.passed_on_retry => continue,
@@ -45,29 +59,30 @@ pub fn cases_of(target: &Target) -> Vec<CaseHistory<'_>> {
             let history = cases.entry((&case.suite, &case.name));
             let history = history.or_insert_with(|| CaseHistory {
                 outcome,
-                worst: (at, case),
-                troubles: Vec::new(),
+                worst: occurrence,
+                with_failures: Vec::new(),
                 passes: 0,
                 failures: 0,
                 longest: case.duration,
             });
             if outcome < history.outcome {
-                (history.outcome, history.worst) = (outcome, (at, case));
+                history.outcome = outcome;
+                history.worst = occurrence;
             }
-            let (passes, failures) = tries(case);
+            let (passes, failures) = passes_and_failures(case);
             history.passes += passes;
             history.failures += failures;
             history.longest = history.longest.max(case.duration);
-            history
-                .troubles
-                .extend((failures > 0).then_some((at, case)));
+            if failures > 0 {
+                history.with_failures.push(occurrence);
+            }
         }
     }
     // An entry that is no case is absent from the results in which all went well.
     let is_clean = |at: &usize| !target.attempts[*at].outcome().is_failure();
     let clean = (0..target.attempts.len()).filter(is_clean).count();
     for history in cases.values_mut() {
-        if !history.worst.1.is_case() && history.outcome == Outcome::Flaky {
+        if !history.worst.case.is_case() && history.outcome == Outcome::Flaky {
             history.passes = history.passes.max(clean);
         }
     }

@@ -123,7 +123,7 @@ fn flaky_cases(report: &Report) -> Vec<String> {
     for target in report.targets() {
         for history in cases_of(target).iter().filter(|case| case.is_flaky()) {
             let (failures, tries) = (history.failures, history.failures + history.passes);
-            let place = place(target, history.worst.1);
+            let place = place(target, history.worst.case);
             items.push(format!("{place}: failed {failures} of {tries} times"));
         }
     }

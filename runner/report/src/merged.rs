@@ -8,7 +8,6 @@ use super::history::{CaseHistory, cases_of};
 use super::model::{Report, Target, span};
 use super::outcome::Outcome;
 
-/// Of a case's other failures, so many are kept.
 const MAX_EARLIER_FAILURES: usize = 20;
 
 pub fn record_of(report: &Report) -> Record {
@@ -20,48 +19,55 @@ pub fn record_of(report: &Report) -> Record {
         duration,
         signal: None,
         shard: report.only_shard().cloned(),
-        tests: report.targets().map(image).collect(),
+        tests: report.targets().map(merged_test).collect(),
         errors: report.errors.clone(),
     }
 }
 
-fn image(target: &Target) -> TestResult {
-    let images = || target.attempts.iter().map(|attempt| &attempt.result);
-    let shared = |part: fn(&TestResult) -> &Option<String>| {
-        let first = part(images().next()?);
-        images()
-            .all(|other| part(other) == first)
+fn merged_test(target: &Target) -> TestResult {
+    let results = || target.attempts.iter().map(|attempt| &attempt.result);
+    let if_all_agree = |field: fn(&TestResult) -> &Option<String>| {
+        let first = field(results().next()?);
+        results()
+            .all(|other| field(other) == first)
             .then(|| first.clone())?
     };
-    let entries = cases_of(target).into_iter();
+    let histories = cases_of(target).into_iter();
     TestResult {
         id: target.id.clone(),
-        fingerprint: shared(|image| &image.fingerprint),
-        sha256: shared(|image| &image.sha256),
-        board_id: shared(|image| &image.board_id),
-        was_started: images().any(|image| image.was_started),
+        fingerprint: if_all_agree(|result| &result.fingerprint),
+        sha256: if_all_agree(|result| &result.sha256),
+        board_id: if_all_agree(|result| &result.board_id),
+        was_started: results().any(|result| result.was_started),
         duration: span(target.attempts.iter()).1,
-        cases: entries.map(|history| entry(target, &history)).collect(),
+        cases: histories
+            .map(|history| merged_case(target, &history))
+            .collect(),
         ..TestResult::default()
     }
 }
 
-fn entry(target: &Target, history: &CaseHistory) -> CaseResult {
-    let mut entry = history.worst.1.clone();
-    let passed_on_retry = history.outcome == Outcome::Flaky && entry.failure().is_some();
+/// The case's worst result, with all of its other failures as earlier ones.
+fn merged_case(target: &Target, history: &CaseHistory) -> CaseResult {
+    let worst = history.worst;
+    let mut merged = worst.case.clone();
+    let passed_on_retry = history.outcome == Outcome::Flaky && merged.failure().is_some();
     if passed_on_retry {
-        (entry.status, entry.output) = (Status::Passed, String::new());
+        merged.status = Status::Passed;
+        merged.output.clear();
     }
-    let failures = history.troubles.iter().flat_map(|(at, case)| {
-        let is_the_entry = !passed_on_retry && std::ptr::eq(*case, history.worst.1);
-        let last = case.failure().filter(|_| !is_the_entry);
-        let last = last.map(|failure| EarlierFailure {
-            failure: failure.clone(),
-            output: case.output.clone(),
-            board_id: target.attempts[*at].result.board_id.clone(),
-        });
-        case.earlier_failures.iter().cloned().chain(last)
+    let failures = history.with_failures.iter().flat_map(|other| {
+        let is_worst = (other.attempt, other.entry) == (worst.attempt, worst.entry);
+        let last = match other.case.failure() {
+            Some(failure) if passed_on_retry || !is_worst => Some(EarlierFailure {
+                failure: failure.clone(),
+                output: other.case.output.clone(),
+                board_id: target.attempts[other.attempt].result.board_id.clone(),
+            }),
+            _ => None,
+        };
+        other.case.earlier_failures.iter().cloned().chain(last)
     });
-    entry.earlier_failures = failures.take(MAX_EARLIER_FAILURES).collect();
-    entry
+    merged.earlier_failures = failures.take(MAX_EARLIER_FAILURES).collect();
+    merged
 }

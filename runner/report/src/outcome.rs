@@ -4,7 +4,7 @@ use serde::Serialize;
 use ztest_core::id::Subject;
 use ztest_core::record::{CaseResult, Failure, FailureKind, Status};
 
-/// Several outcomes come to the first of them in this order.
+/// The worst comes first, so the minimum of several outcomes sums them up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
@@ -66,6 +66,47 @@ impl Outcome {
             Self::Quarantined => "quarantined",
             Self::Skipped => "skipped",
         }
+    }
+}
+
+/// How many cases came to each outcome, as the terminal and the XML total them.
+#[derive(Default)]
+pub struct Counts {
+    pub passed: usize,
+    /// Failed assertions.
+    pub failed: usize,
+    /// Every other failure.
+    pub errors: usize,
+    pub skipped: usize,
+    pub not_run: usize,
+    pub quarantined: usize,
+    /// These are counted as passed too.
+    pub flaky: usize,
+}
+
+impl Counts {
+    pub fn of<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Self {
+        let mut counts = Self::default();
+        for case in cases {
+            let is_assertion = |failure: &Failure| failure.kind == FailureKind::Assertion;
+            match Outcome::of(case) {
+                Outcome::Passed | Outcome::Cached => counts.passed += 1,
+                Outcome::Flaky => {
+                    counts.passed += 1;
+                    counts.flaky += 1;
+                }
+                Outcome::Skipped => counts.skipped += 1,
+                Outcome::NotRun => counts.not_run += 1,
+                Outcome::Quarantined => counts.quarantined += 1,
+                _ if case.failure().is_some_and(is_assertion) => counts.failed += 1,
+                _ => counts.errors += 1,
+            }
+        }
+        counts
+    }
+
+    pub fn total(&self) -> usize {
+        self.passed + self.failed + self.errors + self.skipped + self.not_run + self.quarantined
     }
 }
 

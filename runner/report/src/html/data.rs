@@ -228,10 +228,10 @@ struct TargetData<'a> {
 
 fn histories(target: &Target) -> Vec<History<'_>> {
     Vec::from_iter(cases_of(target).iter().map(|history| History {
-        suite: &history.worst.1.suite,
-        name: &history.worst.1.name,
+        suite: &history.worst.case.suite,
+        name: &history.worst.case.name,
         outcome: history.outcome,
-        result: history.worst.0,
+        result: history.worst.attempt,
         passes: history.passes,
         failures: history.failures,
         is_flaky: history.is_flaky(),
