@@ -6,6 +6,7 @@ pub mod event;
 pub mod id;
 pub mod judge;
 pub mod record;
+pub mod rerun;
 pub mod text;
 pub mod wildcard;
 pub mod withheld;

@@ -53,6 +53,7 @@ pub async fn run_test(number: usize, test: &Test, context: &Context, slots: &Slo
     let mut result = TestResult {
         id: test.id.clone(),
         path: image.path.display().to_string(),
+        instance_in_path: image.instance_in_path,
         is_partial: test.chosen != CaseSet::All,
         is_eased: options.may_ease_a_pass(),
         started: Some(now()),

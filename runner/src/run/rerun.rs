@@ -1,4 +1,4 @@
-//! The command that runs a failed case again.
+//! Gives each failed case the command that runs it again, with the options of this run.
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -7,7 +7,9 @@ use std::ffi::OsString;
 use ztest_core::catalog::parent_name;
 use ztest_core::id::TestId;
 use ztest_core::record::{CaseResult, Failure, TestResult};
-use ztest_core::text::{parse_number, shell_line};
+use ztest_core::rerun::RerunCommand;
+pub use ztest_core::rerun::Via;
+use ztest_core::text::parse_number;
 use ztest_core::withheld;
 use ztest_core::withheld::LEFT_OUT_NOTE;
 use ztest_zephyr::image::Origin;
@@ -32,7 +34,7 @@ impl TypedOption {
     }
 }
 
-/// What follows the image and the filter.
+/// The words that follow the image and the filter in the command.
 struct Options {
     all: Vec<String>,
     /// Without free-form arguments, for files that CI publishes.
@@ -44,15 +46,7 @@ impl Options {
     fn new(test: &Test, given: &[TypedOption], program_arguments: &[OsString]) -> Self {
         let is_in_container = test.image.origin == Origin::Container;
         let mut all = Vec::new();
-        if is_in_container {
-            let instance = test.id.instance();
-            let scenario = TestId::new("", &test.image.scenario).with_instance(instance);
-            all.push(format!("--scenario={}", scenario.label()));
-            if !test.id.platform().is_empty() {
-                all.push(format!("--platform={}", test.id.platform()));
-            }
-        }
-        let mut published = all.clone();
+        let mut published = Vec::new();
         let mut left_out = BTreeSet::new();
         for option in given {
             if is_in_container && option.name == "--scenario" {
@@ -109,26 +103,16 @@ pub struct Rerun {
     pub options: Vec<TypedOption>,
 }
 
-pub enum Via {
-    CommandLine {
-        program: String,
-    },
-    Bazel {
-        label: String,
-        platform: Option<String>,
-    },
-}
-
 impl Rerun {
     pub fn add_to(&self, result: &mut TestResult, test: &Test, program_arguments: &[OsString]) {
         let options = LazyCell::new(|| Options::new(test, &self.options, program_arguments));
         // A wrapper script may pass `-list` and `-test=` on.
         let can_select = test.can_select || test.image.elf.is_none() && test.venue == Venue::Host;
         // Other failures need a fix, which their hint names.
-        let is_worth_it = |case: &&mut CaseResult| {
+        let is_worth_rerunning = |case: &&mut CaseResult| {
             case.is_flaky() || case.failure().is_some_and(Failure::is_the_firmwares)
         };
-        for case in result.cases.iter_mut().filter(is_worth_it) {
+        for case in result.cases.iter_mut().filter(is_worth_rerunning) {
             let filter = if !can_select || case.suite.is_empty() {
                 None
             } else if case.is_case() {
@@ -136,7 +120,19 @@ impl Rerun {
             } else {
                 Some(case.suite.clone())
             };
-            let line = |options| shell_line(self.words(&result.path, filter.clone(), options));
+            let image = &test.image;
+            let id = TestId::new(test.id.platform(), &image.scenario)
+                .with_instance(image.instance_in_path);
+            let line = |options| {
+                let command = RerunCommand {
+                    path: &result.path,
+                    test: (image.origin == Origin::Container).then_some(&id),
+                    filter: filter.as_deref(),
+                    options,
+                    skips_cache: false,
+                };
+                command.line(&self.via)
+            };
             let mut published = line(&options.published);
             if !options.left_out.is_empty() {
                 let names: Vec<_> = options.left_out.iter().map(String::as_str).collect();
@@ -145,31 +141,5 @@ impl Rerun {
             }
             case.rerun = Some(published);
         }
-    }
-
-    fn words(&self, path: &str, filter: Option<String>, options: &[String]) -> Vec<String> {
-        let mut words = Vec::new();
-        match &self.via {
-            Via::CommandLine { program } => {
-                words.extend([program, "run", path].map(str::to_owned));
-                words.extend(
-                    filter
-                        .into_iter()
-                        .flat_map(|filter| ["--filter".to_owned(), filter]),
-                );
-                words.extend_from_slice(options);
-            }
-            Via::Bazel { label, platform } => {
-                words.extend(["bazel", "test", label].map(str::to_owned));
-                words.extend(
-                    platform
-                        .iter()
-                        .map(|platform| format!("--platforms={platform}")),
-                );
-                words.extend(filter.map(|filter| format!("--test_filter={filter}")));
-                words.extend(options.iter().map(|option| format!("--test_arg={option}")));
-            }
-        }
-        words
     }
 }

@@ -7,3 +7,4 @@ mod outputs;
 mod page;
 mod plans;
 mod reported;
+mod rerun;

@@ -56,6 +56,9 @@ pub struct TestResult {
     #[serde(flatten, with = "stored::test_id")]
     pub id: TestId,
     pub path: String,
+    /// Its number among the builds of its scenario in `path` alone. The id counts those of all paths.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instance_in_path: Option<u32>,
     pub sha256: Option<String>,
     /// A digest of the image's loadable bytes and settings. It stays the same over a rebuild.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -6,7 +6,8 @@ use std::time::{Duration, SystemTime};
 use walkdir::WalkDir;
 use ztest_core::id::Subject;
 use ztest_core::record::{CaseResult, Failure, FailureKind, RECORD, Record, Status, TestResult};
-use ztest_core::text::{dotted, shell_line};
+use ztest_core::rerun::{RerunCommand, Via};
+use ztest_core::text::dotted;
 
 use super::{junit, record};
 use crate::model::{self, Attachment, Attempt, BazelFacts, BazelStatus};
@@ -37,8 +38,14 @@ impl BazelTestInfo<'_> {
     }
 
     fn add_to(&self, label: &str, attempt: Attempt) -> Attempt {
-        let platform = self.platform.map(|it| format!("--platforms={it}"));
-        let words = ["bazel", "test", label, "--nocache_test_results"].into_iter();
+        let via = Via::Bazel {
+            label: label.to_owned(),
+            platform: self.platform.map(str::to_owned),
+        };
+        let command = RerunCommand {
+            skips_cache: true,
+            ..RerunCommand::default()
+        };
         Attempt {
             started: self.started.or(attempt.started),
             duration: self.duration.unwrap_or(attempt.duration),
@@ -48,8 +55,7 @@ impl BazelTestInfo<'_> {
                 is_cached: self.is_cached,
                 strategy: self.strategy.to_owned(),
             }),
-            rerun: (self.status != BazelStatus::Skipped)
-                .then(|| shell_line(words.chain(platform.as_deref()))),
+            rerun: (self.status != BazelStatus::Skipped).then(|| command.line(&via)),
             ..attempt
         }
     }

@@ -5,7 +5,8 @@ use std::path::{Component, Path};
 
 use ztest_core::error::Error;
 use ztest_core::record::{FORMAT_VERSION, Record, TestResult};
-use ztest_core::text::{decoded, shell_line};
+use ztest_core::rerun::{RerunCommand, Via};
+use ztest_core::text::decoded;
 use ztest_core::withheld::left_out_note;
 use ztest_zephyr::file::JSON;
 use ztest_zephyr::json;
@@ -52,18 +53,22 @@ fn console(name: &str, dir: &Path) -> Attachment {
     }
 }
 
-/// A replayed log has no start, and nothing to run.
-fn rerun(image: &TestResult) -> Option<String> {
-    if image.started.is_none() || !image.was_started {
+/// Returns None for a test that was not started, and for a replayed log, which has no start time.
+fn rerun(test: &TestResult) -> Option<String> {
+    if test.started.is_none() || !test.was_started {
         return None;
     }
-    let mut words = vec!["ztest-runner", "run", &image.path];
-    let label = image.id.label();
-    for (option, value) in [("--scenario", &*label), ("--platform", image.id.platform())] {
-        if !value.is_empty() {
-            words.extend([option, value]);
-        }
-    }
-    let mut commands = image.cases.iter().filter_map(|case| case.rerun.as_deref());
-    Some(shell_line(words) + commands.find_map(left_out_note).unwrap_or(""))
+    let id = test.id.clone().with_instance(test.instance_in_path);
+    let command = RerunCommand {
+        path: &test.path,
+        // Build directories that would share a name are named by their paths, which are no scenarios.
+        test: (id.name() != test.path).then_some(&id),
+        ..RerunCommand::default()
+    };
+    let program = "ztest-runner".to_owned();
+    let mut of_cases = test.cases.iter().filter_map(|case| case.rerun.as_deref());
+    Some(
+        command.line(&Via::CommandLine { program })
+            + of_cases.find_map(left_out_note).unwrap_or(""),
+    )
 }

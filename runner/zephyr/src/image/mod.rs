@@ -94,6 +94,8 @@ pub struct Image {
     /// As the user gave it. It may be a twister-out or a bundle, which holds other images too.
     pub path: PathBuf,
     pub origin: Origin,
+    /// Its number among the builds of its scenario in its own twister-out or bundle, if there are several.
+    pub instance_in_path: Option<u32>,
     /// The directory that west was given.
     top_dir: Option<PathBuf>,
     /// The ELF file, the script, or the .hex or .bin file.

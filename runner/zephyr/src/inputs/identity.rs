@@ -1,6 +1,7 @@
 //! Gives each image its test's identity.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use ztest_core::id::TestId;
 
@@ -17,6 +18,7 @@ pub fn identify(images: Vec<Image>) -> Vec<(TestId, Image)> {
         by_name.entry(name).or_default().push(test);
     }
     for mut alike in by_name.into_values() {
+        number_within_each_path(&mut alike);
         // A bundle's images have their numbers already.
         let mut instances: Vec<_> = alike.iter().map(|(id, _)| id.instance()).collect();
         instances.sort();
@@ -32,4 +34,14 @@ pub fn identify(images: Vec<Image>) -> Vec<(TestId, Image)> {
         }
     }
     tests
+}
+
+/// A rerun command names one path, so it needs the number that the image has in that path alone.
+fn number_within_each_path(alike: &mut [&mut (TestId, Image)]) {
+    let paths: Vec<_> = alike.iter().map(|(_, image)| image.path.clone()).collect();
+    for (position, (id, image)) in alike.iter_mut().map(|test| &mut **test).enumerate() {
+        let count_in = |paths: &[PathBuf]| paths.iter().filter(|path| **path == image.path).count();
+        let number = (count_in(&paths) > 1).then(|| count_in(&paths[..=position]) as u32);
+        image.instance_in_path = id.instance().or(number);
+    }
 }
