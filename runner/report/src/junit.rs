@@ -53,7 +53,7 @@ pub fn write_named(name: &str, record: &Record, to: impl Write) -> io::Result<()
         }
         tests
             .iter()
-            .try_for_each(|test| write_image(xml, test, &record.started, shard.as_deref()))
+            .try_for_each(|test| write_test(xml, test, &record.started, shard.as_deref()))
     })?;
     xml.get_mut().write_all(b"\n")
 }
@@ -94,22 +94,22 @@ fn with_totals<'a, W: Write>(
         .with_attribute(("time", &*seconds(duration)))
 }
 
-fn write_image<W: Write>(
+fn write_test<W: Write>(
     xml: &mut Writer<W>,
-    image: &TestResult,
+    test: &TestResult,
     started: &str,
     shard: Option<&str>,
 ) -> io::Result<()> {
     let mut suites: IndexMap<&str, Vec<&CaseResult>> = IndexMap::new();
-    for case in &image.cases {
+    for case in &test.cases {
         suites.entry(&case.suite).or_default().push(case);
     }
-    let (platform, label) = (image.id.platform(), image.id.label());
+    let (platform, label) = (test.id.platform(), test.id.label());
     let properties = [
-        ("board_id", image.board_id.as_deref()),
-        ("image_sha256", image.sha256.as_deref()),
-        ("image_fingerprint", image.fingerprint.as_deref()),
-        ("console", image.console.as_deref()),
+        ("board_id", test.board_id.as_deref()),
+        ("image_sha256", test.sha256.as_deref()),
+        ("image_fingerprint", test.fingerprint.as_deref()),
+        ("console", test.console.as_deref()),
         (SHARD, shard),
         // A dotted class name cannot be taken apart again.
         ("board", Some(platform).filter(|name| !name.is_empty())),

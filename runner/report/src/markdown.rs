@@ -24,7 +24,7 @@ pub fn summary(report: &Report, merged: &Record) -> String {
         (0, _) => "✅ Tests passed",
         _ => "❌ Tests failed",
     };
-    let cases = merged.tests.iter().flat_map(|image| &image.cases);
+    let cases = merged.tests.iter().flat_map(|test| &test.cases);
     let cases = cases.filter(|case| case.is_case()).map(Outcome::of);
     let mut text = format!(
         "## {verdict}\n\n- {}\n- {}\n",

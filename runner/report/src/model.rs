@@ -42,9 +42,10 @@ pub struct Target {
     index: CaseIndex,
 }
 
-/// Of a target's first `attempts` attempts. Most targets have one, and never need it.
+/// Finds the attempts that have a case. It is filled on demand, since most targets have one attempt.
 #[derive(Default)]
 struct CaseIndex {
+    /// How many of the target's attempts it covers.
     attempts: usize,
     last_shard: u32,
     /// By suite and name, the last attempt that has the case.
@@ -74,7 +75,7 @@ impl CaseIndex {
     }
 }
 
-/// One result.
+/// One result of a target: an attempt of Bazel's, or a test in a record or another tool's file.
 #[derive(Default)]
 pub struct Attempt {
     pub position: Position,
@@ -147,17 +148,17 @@ pub struct BazelFacts {
 #[derive(Clone)]
 pub struct Attachment {
     pub name: String,
-    /// Or why it cannot be had.
+    /// The error says why the file cannot be read.
     pub source: Result<Source, String>,
 }
 
 impl Attempt {
-    pub fn of(image: TestResult) -> Self {
+    pub fn of(test: TestResult) -> Self {
         Self {
-            started: started(&image),
-            duration: image.duration,
-            has_wall_time: !image.path.is_empty(),
-            result: image,
+            started: started(&test),
+            duration: test.duration,
+            has_wall_time: !test.path.is_empty(),
+            result: test,
             ..Self::default()
         }
     }
@@ -192,8 +193,8 @@ impl Attempt {
     }
 }
 
-pub fn started(image: &TestResult) -> Option<SystemTime> {
-    humantime::parse_rfc3339(image.started.as_deref()?).ok()
+pub fn started(test: &TestResult) -> Option<SystemTime> {
+    humantime::parse_rfc3339(test.started.as_deref()?).ok()
 }
 
 impl Target {
@@ -203,9 +204,9 @@ impl Target {
         worst.unwrap_or(Outcome::NotRun)
     }
 
-    /// An image that has other cases than those before it is a further shard. One that has the
-    /// same is a further run.
-    fn add_image(&mut self, mut attempt: Attempt) {
+    /// A result with other cases than the earlier ones is a further shard. One with the same cases
+    /// is a further run.
+    fn add_result(&mut self, mut attempt: Attempt) {
         self.index.catch_up(&self.attempts);
         let repeated = self.index.repeated_by(&attempt);
         attempt.position = match repeated.map(|at| &self.attempts[at]) {
@@ -256,8 +257,8 @@ impl Report {
         })
     }
 
-    pub fn add_image(&mut self, attempt: Attempt) {
-        self.target(attempt.result.id.clone()).add_image(attempt);
+    pub fn add_result(&mut self, attempt: Attempt) {
+        self.target(attempt.result.id.clone()).add_result(attempt);
     }
 
     /// A target's results from one Bazel command. Those of a further command are further runs.
@@ -267,8 +268,8 @@ impl Report {
         attempts: Vec<Attempt>,
         outputs: Vec<Attachment>,
     ) {
-        let mut boards = attempts.iter().map(|attempt| attempt.result.id.platform());
-        let platform = boards.find(|board| !board.is_empty()).unwrap_or("");
+        let mut platforms = attempts.iter().map(|attempt| attempt.result.id.platform());
+        let platform = platforms.find(|name| !name.is_empty()).unwrap_or("");
         let target = self.target(TestId::new(platform, label));
         let runs = target.attempts.iter().map(|attempt| attempt.position.run);
         let earlier_runs = runs.max().unwrap_or(0);
@@ -310,8 +311,8 @@ impl Report {
     }
 }
 
-/// When the first of them began, and how long it was until the last had ended. Where their starts
-/// are not known, they count as one after the other. A cached result took no time.
+/// Returns when the first attempt began, and the time until the last one ended. Attempts with no
+/// known start count as one after the other. A cached result took no time.
 pub fn span<'a>(attempts: impl Iterator<Item = &'a Attempt>) -> (Option<SystemTime>, Duration) {
     let (mut first, mut last, mut untimed) = (None, None, Duration::ZERO);
     for attempt in attempts.filter(|attempt| !attempt.is_cached()) {

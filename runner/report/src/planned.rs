@@ -100,8 +100,8 @@ pub fn check_against(report: &mut Report, plan: PlanFile, is_partial: bool) {
             ..TestResult::default()
         });
     }
-    for image in lost {
-        report.add_image(Attempt::of(image));
+    for test in lost {
+        report.add_result(Attempt::of(test));
     }
     report.planned = Some(PlannedRun { plan, jobs });
 }

@@ -155,8 +155,8 @@ impl Files<'_> {
 
 /// What only the view of this one result needs.
 fn details(attempt: &Attempt, cases: Slice, files: &Files) -> Value {
-    let image = &attempt.result;
-    let bench = image.bench.as_ref().map(|bench| {
+    let test = &attempt.result;
+    let bench = test.bench.as_ref().map(|bench| {
         json!({
             "flasher": bench.flasher,
             "wasFlashSkipped": bench.flash_skipped,
@@ -165,9 +165,9 @@ fn details(attempt: &Attempt, cases: Slice, files: &Files) -> Value {
     });
     json!({
         "cases": cases,
-        "path": image.path,
-        "sha256": image.sha256,
-        "boardId": image.board_id,
+        "path": test.path,
+        "sha256": test.sha256,
+        "boardId": test.board_id,
         "bench": bench,
         "bazelStatus": attempt.bazel_status(),
         "strategy": attempt.bazel.as_ref().map(|bazel| &bazel.strategy),
@@ -179,7 +179,7 @@ fn details(attempt: &Attempt, cases: Slice, files: &Files) -> Value {
 }
 
 fn result(attempt: &Attempt, details: Slice) -> Value {
-    let (at, image) = (attempt.position, &attempt.result);
+    let (at, test) = (attempt.position, &attempt.result);
     let mut value = json!({
         "shard": at.shard,
         "run": at.run,
@@ -190,13 +190,13 @@ fn result(attempt: &Attempt, details: Slice) -> Value {
         "isCached": attempt.is_cached(),
         "details": details,
     });
-    if let Some(bench) = &image.bench {
+    if let Some(bench) = &test.bench {
         value["bench"] = json!({
-            "board": image.board_id,
-            "started": millis(model::started(image)),
+            "board": test.board_id,
+            "started": millis(model::started(test)),
             "wait": seconds(bench.lock_wait),
             "flash": seconds(bench.flash),
-            "test": seconds(image.duration.saturating_sub(bench.lock_wait).saturating_sub(bench.flash)),
+            "test": seconds(test.duration.saturating_sub(bench.lock_wait).saturating_sub(bench.flash)),
         });
     }
     value

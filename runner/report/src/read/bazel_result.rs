@@ -71,10 +71,10 @@ pub fn read(label: &str, stem: Option<&Path>, info: &BazelTestInfo) -> Attempt {
             false => "it is missing",
         }),
     };
-    let recorded = recorded_images(&files, &mut notes);
+    let recorded = recorded_tests(&files, &mut notes);
     let ended = info.started.zip(info.duration).map(|(at, took)| at + took);
     let started = match &recorded {
-        Some(images) => images.iter().filter_map(model::started).max(),
+        Some(tests) => tests.iter().filter_map(model::started).max(),
         None => ended.and_then(|_| junit::started(files[1].source.as_ref().ok()?)),
     };
     let is_later =
@@ -82,25 +82,25 @@ pub fn read(label: &str, stem: Option<&Path>, info: &BazelTestInfo) -> Attempt {
     if is_later {
         files = absent_files("a later Bazel command has overwritten it");
     }
-    let images = match recorded {
-        Some(images) if !is_later => Ok(images),
-        _ => xml_images(&files[1], label),
+    let tests = match recorded {
+        Some(tests) if !is_later => Ok(tests),
+        _ => xml_tests(&files[1], label),
     };
-    let mut image = images.map_or_else(
+    let mut test = tests.map_or_else(
         |why| TestResult {
             cases: vec![no_result(format!("cannot read {XML}: {why}"))],
             ..TestResult::default()
         },
-        as_one_image,
+        as_one_result,
     );
-    notes.extend(reconcile(&mut image.cases, info));
-    let console = image.console.as_deref();
+    notes.extend(reconcile(&mut test.cases, info));
+    let console = test.console.as_deref();
     let console = files.iter().position(|file| Some(&*file.name) == console);
     let attempt = Attempt {
         console: console.or(Some(0)),
         files,
         notes,
-        ..Attempt::of(image)
+        ..Attempt::of(test)
     };
     info.add_to(label, attempt)
 }
@@ -140,14 +140,14 @@ fn files_at(stem: &Path, notes: &mut Vec<String>) -> Vec<Attachment> {
     files
 }
 
-fn recorded_images(files: &[Attachment], notes: &mut Vec<String>) -> Option<Vec<TestResult>> {
+fn recorded_tests(files: &[Attachment], notes: &mut Vec<String>) -> Option<Vec<TestResult>> {
     let file = files.iter().find(|file| file.name == RECORD)?;
     let parsed = record::parse(file.source.as_ref().ok()?);
     let say = |why| notes.push(format!("cannot read {RECORD}, so {XML} is shown: {why}"));
     Some(with_errors_as_tests(&parsed.map_err(say).ok()?))
 }
 
-fn xml_images(xml: &Attachment, label: &str) -> Result<Vec<TestResult>, String> {
+fn xml_tests(xml: &Attachment, label: &str) -> Result<Vec<TestResult>, String> {
     Ok(with_errors_as_tests(&junit::read_from(
         xml.source.as_ref()?,
         label,
@@ -162,17 +162,17 @@ fn with_errors_as_tests(record: &Record) -> Vec<TestResult> {
         .collect()
 }
 
-/// One test may run several images, whose suites then bear their names.
-fn as_one_image(mut images: Vec<TestResult>) -> TestResult {
-    if images.len() <= 1 {
-        return images.pop().unwrap_or_default();
+/// One Bazel target may run several tests. Each suite then gets its test's name as a prefix.
+fn as_one_result(mut tests: Vec<TestResult>) -> TestResult {
+    if tests.len() <= 1 {
+        return tests.pop().unwrap_or_default();
     }
     let mut all = TestResult::default();
-    for image in images {
-        all.was_started |= image.was_started;
-        all.duration = all.duration.saturating_add(image.duration);
-        all.cases.extend(image.cases.into_iter().map(|mut case| {
-            case.suite = dotted(&[image.id.platform(), &image.id.label(), &case.suite]);
+    for test in tests {
+        all.was_started |= test.was_started;
+        all.duration = all.duration.saturating_add(test.duration);
+        all.cases.extend(test.cases.into_iter().map(|mut case| {
+            case.suite = dotted(&[test.id.platform(), &test.id.label(), &case.suite]);
             case
         }));
     }

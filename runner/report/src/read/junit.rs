@@ -24,8 +24,8 @@ use crate::source::Source;
 const FAILURES: &[&str] = &["failure", "error"];
 const EARLIER_FAILURES: &[&str] = &["flakyFailure", "flakyError", "rerunFailure", "rerunError"];
 
-/// One result for each board and scenario. Only our XML and twister's name those: in any other,
-/// the board is empty and the scenario is named after the file.
+/// One result for each platform and scenario. Only our XML and twister's name those: in any other,
+/// the platform is empty and the scenario is named after the file.
 pub fn read(path: &Path) -> Result<Record, Error> {
     let source = Source::file(path).map_err(|why| unreadable(path, why))?;
     // The rest of an absolute path would differ from machine to machine.
@@ -40,17 +40,17 @@ pub(super) fn read_from(source: &Source, scenario: &str) -> Result<Record, Strin
     if !["testsuites", "testsuite"].contains(&root.name.as_str()) {
         return Err(format!("it is not JUnit XML: its root is <{}>", root.name));
     }
-    let mut images = Images {
+    let mut tests = Tests {
         unnamed_scenario: scenario,
         found: IndexMap::new(),
         shard: None,
     };
-    images.add_suite(&root)?;
+    tests.add_suite(&root)?;
     let mut record = Record {
-        shard: images.shard,
+        shard: tests.shard,
         ..Record::default()
     };
-    for test in images.found.into_values() {
+    for test in tests.found.into_values() {
         record.add_stored(test);
     }
     Ok(record)
@@ -64,7 +64,7 @@ pub(super) fn started(source: &Source) -> Option<SystemTime> {
     humantime::parse_rfc3339(&TIMESTAMP.captures(&source.text(4096).ok()?)?[1]).ok()
 }
 
-struct Images<'a> {
+struct Tests<'a> {
     unnamed_scenario: &'a str,
     found: IndexMap<TestId, TestResult>,
     shard: Option<RecordedShard>,
@@ -73,7 +73,7 @@ struct Images<'a> {
 /// Board, scenario, suite and name.
 type Identity<'a> = [&'a str; 4];
 
-impl Images<'_> {
+impl Tests<'_> {
     /// Returns whether anything in it failed.
     fn add_suite(&mut self, suite: &Element) -> Result<bool, String> {
         let mut has_failed = false;
@@ -87,16 +87,16 @@ impl Images<'_> {
         }
         let elements = Vec::from_iter(suite.children_named(&["testcase"]));
         for (element, duration) in elements.iter().zip(durations(suite, &elements)?) {
-            let [board, scenario, suite_name, name] = identity(suite, &properties, element);
+            let [platform, scenario, suite_name, name] = identity(suite, &properties, element);
             let case = CaseResult {
                 duration,
                 ..case(element, suite_name, name)
             };
             has_failed |= case.failure().is_some();
-            if !board.is_empty() && is_twisters_build_failure(element) {
-                self.add_unbuilt(board, scenario, &properties, case);
+            if !platform.is_empty() && is_twisters_build_failure(element) {
+                self.add_unbuilt(platform, scenario, &properties, case);
             } else {
-                self.add_case(board, scenario, &properties, case);
+                self.add_case(platform, scenario, &properties, case);
             }
         }
         // A failure that no case carries must not be lost.
@@ -122,16 +122,16 @@ impl Images<'_> {
     /// twister repeats a failed build, with its log, in each of the scenario's cases.
     fn add_unbuilt(
         &mut self,
-        board: &str,
+        platform: &str,
         scenario: &str,
         properties: &Properties,
         case: CaseResult,
     ) {
         let not_run = CaseResult::not_run(&case.suite, case.name.clone(), "the build failed");
-        let image = self.add_case(board, scenario, properties, not_run);
-        if image.failures().next().is_none() {
+        let test = self.add_case(platform, scenario, properties, not_run);
+        if test.failures().next().is_none() {
             let failure = build_failure(&case.output, case.status.reason());
-            image.cases.insert(
+            test.cases.insert(
                 0,
                 CaseResult {
                     output: case.output,
@@ -143,7 +143,7 @@ impl Images<'_> {
 
     fn add_case(
         &mut self,
-        board: &str,
+        platform: &str,
         scenario: &str,
         properties: &Properties,
         case: CaseResult,
@@ -153,8 +153,8 @@ impl Images<'_> {
             named => named,
         };
         let property = |name| properties.get(name).map(str::to_owned);
-        let image = self.found.entry(TestId::new(board, scenario));
-        let image = image.or_insert_with_key(|id| TestResult {
+        let test = self.found.entry(TestId::new(platform, scenario));
+        let test = test.or_insert_with_key(|id| TestResult {
             id: id.clone(),
             fingerprint: property("image_fingerprint"),
             sha256: property("image_sha256"),
@@ -162,11 +162,11 @@ impl Images<'_> {
             ..TestResult::default()
         });
         // Another tool's case that skips itself has run, but twister also skips what it only built.
-        image.was_started |=
-            board.is_empty() || matches!(case.status, Status::Passed | Status::Failed(_));
-        image.duration = image.duration.saturating_add(case.duration);
-        image.cases.push(case);
-        image
+        test.was_started |=
+            platform.is_empty() || matches!(case.status, Status::Passed | Status::Failed(_));
+        test.duration = test.duration.saturating_add(case.duration);
+        test.cases.push(case);
+        test
     }
 }
 
@@ -211,16 +211,16 @@ fn identity<'a>(
         class => class,
     };
     if let Some(scenario) = properties.get("scenario") {
-        let board = properties.get("board").unwrap_or("");
-        let rest = after(class, board, '.').unwrap_or(class);
+        let platform = properties.get("board").unwrap_or("");
+        let rest = after(class, platform, '.').unwrap_or(class);
         let suite = after(rest, scenario, '.').unwrap_or(if rest == scenario { "" } else { rest });
-        return [board, scenario, suite, name];
+        return [platform, scenario, suite, name];
     }
     if is_twisters_scenario(suite, case) {
         return [title, without_test_path(name), "", without_test_path(name)];
     }
     // twister's other reports have a suite for each scenario, or for each platform.
-    let (board, scenario) = match properties.get("platform") {
+    let (platform, scenario) = match properties.get("platform") {
         Some(platform) => (platform, without_test_path(title)),
         None => (title, class),
     };
@@ -232,7 +232,7 @@ fn identity<'a>(
         return ["", "", class, name];
     }
     let (suite, name) = suite_and_case(name, scenario);
-    [board, scenario, suite, name]
+    [platform, scenario, suite, name]
 }
 
 fn duration(element: &Element) -> Result<Duration, String> {

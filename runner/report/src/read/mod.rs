@@ -79,7 +79,7 @@ impl Found {
                 // `run --out --xml` says the same twice.
                 match recorded.get_mut(&verdicts(&test)) {
                     Some(count) if *count > 0 => *count -= 1,
-                    _ => report.add_image(Attempt {
+                    _ => report.add_result(Attempt {
                         files: vec![Attachment::of(&name, path)],
                         ..Attempt::of(test)
                     }),
@@ -92,7 +92,7 @@ impl Found {
                 // After `twister --build-only`, our own results say how the scenario went.
                 let is_only_built = !test.was_started && test.failures().next().is_none();
                 if !is_only_built || !report.has_target(&test.id) {
-                    report.add_image(Attempt {
+                    report.add_result(Attempt {
                         has_wall_time: true,
                         ..Attempt::of(test)
                     });
@@ -119,11 +119,11 @@ impl Found {
 }
 
 /// What a record and its XML have in common.
-fn verdicts(image: &TestResult) -> (TestId, Vec<(String, Outcome)>) {
-    let cases = image.cases.iter();
+fn verdicts(test: &TestResult) -> (TestId, Vec<(String, Outcome)>) {
+    let cases = test.cases.iter();
     let mut cases = Vec::from_iter(cases.map(|case| (case.full_name(), Outcome::of(case))));
     cases.sort();
-    (image.id.clone(), cases)
+    (test.id.clone(), cases)
 }
 
 fn note_stale(report: &mut Report, results: &[testlogs::ResultDir]) {

@@ -32,7 +32,7 @@ pub fn add_record(report: &mut Report, record: Record, dir: &Path) {
     report.errors.extend(record.errors);
     for test in record.tests {
         let console = test.console.as_ref().map(|name| console(name, dir));
-        report.add_image(Attempt {
+        report.add_result(Attempt {
             console: console.as_ref().map(|_| 0),
             files: console.into_iter().collect(),
             rerun: rerun(&test),
