@@ -78,6 +78,27 @@ function image(scenario, board, second, cases) {
 /** @param {string} kind @param {string} message @param {string} detail */
 const failure = (kind, message, detail = "") => ({ status: "failed", kind, message, detail });
 
+/** A test that failed on one board, and passed its retry on another. */
+export function retried() {
+  const late = failure("assertion", "late");
+  const earlier = { ...late, output: "", board_id: "k64-2" };
+  const test = image("drv.can", "k64", 10, [entry("test_a", { earlier_failures: [earlier] })]);
+  /** @param {number} second @param {number} seconds @param {string} board @param {object} result */
+  const attempt = (second, seconds, board, result) => ({
+    started: `2027-01-02T09:00:${second}.000Z`,
+    seconds,
+    board_ids: [board],
+    used_breakpoints: false,
+    bench: test.bench,
+    console_bytes: { start: 0, end: 0 },
+    cases: [entry("test_a", result)],
+  });
+  const attempts = [attempt(10, 15, "k64-2", late), attempt(25, 5, "k64-1", {})];
+  const images = [{ ...test, seconds: 20, attempts }];
+  write("retried/record.json", { format_version: 1, runner_version: "0", started: "", seconds: 0, images });
+  return report("retried", "retried");
+}
+
 /** Records from two boards, which followed a plan whose third job was lost. */
 export function lab() {
   const fault = {

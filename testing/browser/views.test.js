@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { launch, open } from "./browser.js";
-import { MARKUP, lab } from "./reports.js";
+import { MARKUP, lab, retried } from "./reports.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -100,6 +100,21 @@ test("the timeline draws lock wait, flash and test to scale for each board", asy
       );
     });
   assert.deepEqual(seconds, [20, 1, 3, 6]);
+});
+
+test("each try of a retried test has its own board and times", async (t) => {
+  const { read, click } = await open(t, browser, retried(), "#view=timeline");
+  assert.deepEqual(await read(".lane h3"), ["k64-1", "k64-2"]);
+  assert.deepEqual(await read(".lane small span:last-child"), ["test 1.00 s", "test 11.0 s"]);
+  await click(".track a.failed");
+  assert.deepEqual((await read(".summary > .facts > div")).slice(-6), [
+    "Try 1 [failed] failed",
+    "Took 15.0 s (lock wait 1.00 s, flash 3.00 s)",
+    "Board k64-2",
+    "Try 2 [passed] passed",
+    "Took 5.00 s (lock wait 1.00 s, flash 3.00 s)",
+    "Board k64-1",
+  ]);
 });
 
 test("the plan shows what was chosen, each job's times, and a saving only from history", async (t) => {

@@ -181,8 +181,7 @@ impl Attempt {
     }
 
     pub fn outcome(&self) -> Outcome {
-        let of_cases = self.result.cases.iter().map(Outcome::of).min();
-        match (self.bazel_status(), of_cases.unwrap_or(Outcome::Skipped)) {
+        match (self.bazel_status(), Outcome::of_all(&self.result.cases)) {
             (BazelStatus::Timeout, _) => Outcome::TimedOut,
             // A cached result of several attempts comes as one.
             (BazelStatus::Flaky, outcome) => outcome.min(Outcome::Flaky),

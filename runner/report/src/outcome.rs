@@ -22,6 +22,21 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// It has the order of the variants.
+    pub const WORDS: [(Self, &str); 11] = [
+        (Self::Failed, "failed"),
+        (Self::TimedOut, "timed out"),
+        (Self::BuildFailed, "failed to build"),
+        (Self::BenchFault, "bench fault"),
+        (Self::NoResult, "no result"),
+        (Self::Flaky, "flaky"),
+        (Self::NotRun, "not run"),
+        (Self::Passed, "passed"),
+        (Self::Cached, "cached"),
+        (Self::Quarantined, "quarantined"),
+        (Self::Skipped, "skipped"),
+    ];
+
     pub fn of(case: &CaseResult) -> Self {
         match &case.status {
             Status::Failed(_) if case.name == Subject::NoResult => Self::NoResult,
@@ -39,6 +54,11 @@ impl Outcome {
         }
     }
 
+    /// The worst of the cases' outcomes.
+    pub fn of_all(cases: &[CaseResult]) -> Self {
+        cases.iter().map(Self::of).min().unwrap_or(Self::Skipped)
+    }
+
     pub fn is_failure(self) -> bool {
         self < Self::Flaky
     }
@@ -53,19 +73,7 @@ impl Outcome {
     }
 
     pub fn words(self) -> &'static str {
-        match self {
-            Self::Failed => "failed",
-            Self::TimedOut => "timed out",
-            Self::BuildFailed => "failed to build",
-            Self::BenchFault => "bench fault",
-            Self::NoResult => "no result",
-            Self::Flaky => "flaky",
-            Self::NotRun => "not run",
-            Self::Passed => "passed",
-            Self::Cached => "cached",
-            Self::Quarantined => "quarantined",
-            Self::Skipped => "skipped",
-        }
+        Self::WORDS[self as usize].1
     }
 }
 
@@ -113,4 +121,16 @@ impl Counts {
 pub fn no_result(why: impl std::fmt::Display) -> CaseResult {
     let failure = Failure::new(FailureKind::Incomplete, why);
     CaseResult::new("", Subject::NoResult, Status::Failed(failure))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_words_are_in_the_order_of_the_outcomes() {
+        for (position, (outcome, _)) in Outcome::WORDS.into_iter().enumerate() {
+            assert_eq!(outcome as usize, position);
+        }
+    }
 }

@@ -65,6 +65,16 @@ fn retries_and_repeats_give_a_failure_rate() {
         let case = &Page::of(&outcome).index["targets"][0]["cases"][0];
         assert_eq!([&case["failures"], &case["passes"]], [1, passes], "{case}");
         assert_eq!(case["isFlaky"], true);
+        // The record lacks the clean repeats, so only retries are shown one by one.
+        let tries = &Page::of(&outcome).index["targets"][0]["results"][0]["tries"];
+        if code == 0 {
+            assert_eq!(
+                [&tries[0]["outcome"], &tries[1]["outcome"]],
+                ["failed", "passed"]
+            );
+        } else {
+            assert!(tries.is_null(), "{tries}");
+        }
     }
 }
 

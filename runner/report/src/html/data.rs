@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use ztest_core::record::{CaseResult, Failure};
+use ztest_core::record::{self, BenchUse, CaseResult, Failure, TestResult};
 use ztest_core::text::shortened;
 
 use super::copies::Copies;
@@ -178,6 +178,44 @@ fn details(attempt: &Attempt, cases: Slice, files: &Files) -> Value {
     })
 }
 
+fn bench_times(
+    bench: &BenchUse,
+    board: Option<&str>,
+    started: Option<SystemTime>,
+    duration: Duration,
+) -> Value {
+    let testing = duration
+        .saturating_sub(bench.lock_wait)
+        .saturating_sub(bench.flash);
+    json!({
+        "board": board,
+        "started": millis(started),
+        "wait": seconds(bench.lock_wait),
+        "flash": seconds(bench.flash),
+        "test": seconds(testing),
+    })
+}
+
+/// A record keeps every attempt of `--retries`, but none of the clean ones of `--repeat`.
+fn has_every_attempt(test: &TestResult) -> bool {
+    test.attempts.len() > 1 && test.cases.iter().all(|case| case.repeats.is_none())
+}
+
+/// The page calls an attempt of `--retries` a try, to tell it from an attempt of Bazel's.
+fn one_try(attempt: &record::Attempt) -> Value {
+    let started = humantime::parse_rfc3339(&attempt.started).ok();
+    let mut value = json!({
+        "outcome": Outcome::of_all(&attempt.cases),
+        "started": millis(started),
+        "seconds": seconds(attempt.duration),
+    });
+    if let Some(bench) = &attempt.bench {
+        let board = attempt.board_ids.last().map(String::as_str);
+        value["bench"] = bench_times(bench, board, started, attempt.duration);
+    }
+    value
+}
+
 fn result(attempt: &Attempt, details: Slice) -> Value {
     let (at, test) = (attempt.position, &attempt.result);
     let mut value = json!({
@@ -191,13 +229,11 @@ fn result(attempt: &Attempt, details: Slice) -> Value {
         "details": details,
     });
     if let Some(bench) = &test.bench {
-        value["bench"] = json!({
-            "board": test.board_id,
-            "started": millis(model::started(test)),
-            "wait": seconds(bench.lock_wait),
-            "flash": seconds(bench.flash),
-            "test": seconds(test.duration.saturating_sub(bench.lock_wait).saturating_sub(bench.flash)),
-        });
+        let board = test.board_id.as_deref();
+        value["bench"] = bench_times(bench, board, model::started(test), test.duration);
+    }
+    if has_every_attempt(test) {
+        value["tries"] = test.attempts.iter().map(one_try).collect();
     }
     value
 }
@@ -294,6 +330,8 @@ fn plan(PlannedRun { plan, jobs }: &PlannedRun) -> Value {
 #[serde(rename_all = "camelCase")]
 struct Index<'a> {
     version: &'a str,
+    /// Every outcome with its words, the worst first.
+    outcomes: Vec<(Outcome, &'static str)>,
     exit_code: u8,
     started: Option<u64>,
     seconds: f64,
@@ -331,6 +369,7 @@ pub fn pack_index(
     let (started, duration) = span(report.attempts());
     packs.add(&serde_json::to_vec(&Index {
         version: env!("CARGO_PKG_VERSION"),
+        outcomes: Outcome::WORDS.to_vec(),
         exit_code,
         started: millis(started),
         seconds: seconds(duration),

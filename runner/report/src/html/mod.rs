@@ -29,8 +29,8 @@ const STYLE: &str = joined!(".css": "base", "across", "results");
 const MODULES: &str = joined!(".js":
     "dom",
     "format",
-    "outcomes",
     "store",
+    "outcomes",
     "route",
     "ansi",
     "viewer",

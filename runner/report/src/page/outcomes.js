@@ -2,28 +2,29 @@
 
 import { h } from "./dom.js";
 import { grouped } from "./format.js";
+import { report } from "./store.js";
 
-/** The worst comes first. @type {Record<Outcome, [words: string, path: string]>} */
-const OUTCOMES = {
-  failed: ["failed", "M5.2 5.2l5.6 5.6m0-5.6l-5.6 5.6"],
-  timed_out: ["timed out", "M8 3.8V8.3l3 1.8"],
-  build_failed: ["failed to build", "M6.3 5L3.6 8l2.7 3m3.4-6l2.7 3-2.7 3"],
-  bench_fault: ["bench fault", "M9 3.5L5.4 8.5h5.2L7 12.5"],
-  no_result: ["no result", "M6 6.2a2 2 0 1 1 3 1.7c-.7.4-1 .7-1 1.2M8 11.9v.1"],
-  flaky: ["flaky", "M8 4v4.8M8 11.8v.1"],
-  not_run: ["not run", "M4.4 8h.1M8 8h.1m3.4 0h.1"],
-  passed: ["passed", "M4.6 8.3l2.3 2.3 4.5-5"],
-  cached: ["cached", "M11.3 9.3a3.5 3.5 0 1 1-.6-3.6M11.4 3.9v2.4H9"],
-  quarantined: ["quarantined", "M6.3 5v6m3.4-6v6"],
-  skipped: ["skipped", "M4.8 8h6.4"],
+/** @type {Record<Outcome, string>} */
+const ICON_PATHS = {
+  failed: "M5.2 5.2l5.6 5.6m0-5.6l-5.6 5.6",
+  timed_out: "M8 3.8V8.3l3 1.8",
+  build_failed: "M6.3 5L3.6 8l2.7 3m3.4-6l2.7 3-2.7 3",
+  bench_fault: "M9 3.5L5.4 8.5h5.2L7 12.5",
+  no_result: "M6 6.2a2 2 0 1 1 3 1.7c-.7.4-1 .7-1 1.2M8 11.9v.1",
+  flaky: "M8 4v4.8M8 11.8v.1",
+  not_run: "M4.4 8h.1M8 8h.1m3.4 0h.1",
+  passed: "M4.6 8.3l2.3 2.3 4.5-5",
+  cached: "M11.3 9.3a3.5 3.5 0 1 1-.6-3.6M11.4 3.9v2.4H9",
+  quarantined: "M6.3 5v6m3.4-6v6",
+  skipped: "M4.8 8h6.4",
 };
-const OUTCOME_ORDER = Object.keys(OUTCOMES);
+const OUTCOME_ORDER = report.outcomes.map(([outcome]) => outcome);
 
 /** @param {Outcome} outcome */
 export const rank = (outcome) => OUTCOME_ORDER.indexOf(outcome);
 
 /** @param {Outcome} outcome */
-export const words = (outcome) => OUTCOMES[outcome][0];
+export const words = (outcome) => report.outcomes[rank(outcome)][1];
 
 /** @param {{outcome: Outcome}} item */
 export const hasFailed = ({ outcome }) => rank(outcome) < rank("flaky");
@@ -55,7 +56,7 @@ export function together(results) {
 export function icon(outcome) {
   const namespace = "http://www.w3.org/2000/svg";
   const path = document.createElementNS(namespace, "path");
-  path.setAttribute("d", OUTCOMES[outcome][1]);
+  path.setAttribute("d", ICON_PATHS[outcome]);
   const picture = document.createElementNS(namespace, "svg");
   picture.setAttribute("viewBox", "0 0 16 16");
   picture.append(path);

@@ -21,7 +21,8 @@ function factList(facts) {
 
 /** @param {Target} target @param {Result} result @param {Details} details */
 function mainFacts(target, result, { sha256, boardId, bench }) {
-  const times = result.bench;
+  // With several tries, each has its own times.
+  const times = result.tries ? undefined : result.bench;
   const flash = times && (bench?.wasFlashSkipped ? "already flashed" : `flash ${duration(times.flash)}`);
   const parts = times && h("span", { class: "faint" }, ` (lock wait ${duration(times.wait)}, ${flash})`);
   return factList([
@@ -33,6 +34,16 @@ function mainFacts(target, result, { sha256, boardId, bench }) {
     ["Took", (result.seconds > 0 || result.started !== null) && [duration(result.seconds), parts]],
     ["Board", boardId ?? target.board],
     ["Image", sha256 && h("code", { title: `SHA-256 ${sha256}` }, sha256.slice(0, 12))],
+  ]);
+}
+
+/** @param {Execution} execution @param {number} at */
+function tryFacts({ outcome, seconds, bench }, at) {
+  const parts = bench && ` (lock wait ${duration(bench.wait)}, flash ${duration(bench.flash)})`;
+  return factList([
+    [`Try ${at + 1}`, [icon(outcome), words(outcome)]],
+    ["Took", [duration(seconds), parts && h("span", { class: "faint" }, parts)]],
+    ["Board", bench?.board],
   ]);
 }
 
@@ -91,6 +102,7 @@ export async function resultView(target, result, caseName) {
       ),
       selectors(target, result),
       mainFacts(target, result, details),
+      result.tries?.map(tryFacts),
       [...details.notes, ...(faults ?? [])].map((note) => h("p", { class: "notice" }, note)),
       details.rerun && !cases.some((entry) => entry.rerun) && copyable(details.rerun),
       moreDetails(target, details),

@@ -9,18 +9,22 @@ import { allResults } from "./store.js";
 const PHASES = { wait: "lock wait", flash: "flash", test: "test" };
 const PHASE_KEYS = /** @type {(keyof typeof PHASES)[]} */ (Object.keys(PHASES));
 
-/** Times are in seconds. A cached result used no board. */
+/** Each try has its own bar, since a retry may move to another board. Times are in seconds. */
 function timelineBars() {
-  return allResults.flatMap(({ target, result }) => {
-    const started = result.bench?.started ?? result.started;
-    if (started === null || result.isCached) return [];
-    const { wait, flash, test } = result.bench ?? { wait: 0, flash: 0, test: result.seconds };
-    const lane = result.bench
-      ? (result.bench.board ?? `Waiting for ${target.board}`)
-      : target.board || "No board named";
-    const start = started / 1000;
-    return { target, result, lane, wait, flash, test, start, end: start + wait + flash + test };
-  });
+  // A cached result used no board.
+  const executed = allResults.filter(({ result }) => !result.isCached);
+  return executed.flatMap(({ target, result }) =>
+    (result.tries ?? [result]).flatMap((execution, at) => {
+      const { bench, outcome, seconds } = execution;
+      const started = bench?.started ?? execution.started;
+      if (started === null) return [];
+      const { wait, flash, test } = bench ?? { wait: 0, flash: 0, test: seconds };
+      const lane = bench ? (bench.board ?? `Waiting for ${target.board}`) : target.board || "No board named";
+      const name = result.tries ? `${titleOf(target)}, try ${at + 1}` : titleOf(target);
+      const start = started / 1000;
+      return { target, result, name, outcome, lane, wait, flash, test, start, end: start + wait + flash + test };
+    }),
+  );
 }
 
 /** @typedef {ReturnType<typeof timelineBars>[number]} Bar */
@@ -46,16 +50,16 @@ export function timelineView() {
   const drawBar = (bar) => {
     const phases = PHASE_KEYS.filter((phase) => bar[phase] > 0 || phase === "test");
     const times = phases.map((phase) => `${PHASES[phase]} ${duration(bar[phase])}`);
-    const title = `${titleOf(bar.target)}: ${words(bar.result.outcome)}\n${times.join(", ")}`;
+    const title = `${bar.name}: ${words(bar.outcome)}\n${times.join(", ")}`;
     const width = (100 * (bar.end - bar.start)) / whole;
     const style = `left:${(100 * (bar.start - first)) / whole}%;width:${width}%`;
-    const label = [isTrouble(bar.result) && icon(bar.result.outcome), bar.test / whole > 0.12 && bar.target.name];
+    const label = [isTrouble(bar) && icon(bar.outcome), bar.test / whole > 0.12 && bar.target.name];
     const parts = phases.map((phase) =>
       h("span", { class: phase, style: `flex-grow:${bar[phase] * 1000 || 1}` }, phase === "test" && label),
     );
     return h(
       "a",
-      { href: linkTo(bar.target, bar.result), class: bar.result.outcome, title, "aria-label": title, style },
+      { href: linkTo(bar.target, bar.result), class: bar.outcome, title, "aria-label": title, style },
       parts,
     );
   };

@@ -18,6 +18,8 @@ type Slice = [number, number, number];
 
 interface Index {
   version: string;
+  /** Every outcome with its words, the worst first. */
+  outcomes: [Outcome, string][];
   exitCode: number;
   started: number | null;
   seconds: number;
@@ -38,16 +40,22 @@ interface Target {
   buildOutputs: Attachment[];
 }
 
-interface Result {
-  shard: number;
-  run: number;
-  attempt: number;
+/** A whole result, or one of its tries. */
+interface Execution {
   outcome: Outcome;
   started: number | null;
   seconds: number;
+  bench?: { board: string | null; started: number | null; wait: number; flash: number; test: number };
+}
+
+interface Result extends Execution {
+  shard: number;
+  run: number;
+  attempt: number;
   isCached: boolean;
   details: Slice;
-  bench?: { board: string | null; started: number | null; wait: number; flash: number; test: number };
+  /** The attempts of `--retries`, if there were several. */
+  tries?: Execution[];
 }
 
 interface Details {
