@@ -285,6 +285,38 @@ fn the_callers_environment_stays_out() {
 }
 
 #[test]
+fn a_failed_link_is_named_by_the_linkers_own_line() {
+    let dir = tempdir().unwrap();
+    let log = dir.path().join("stderr");
+    write(
+        &log,
+        "[9/9] Linking\nmain.c:3: undefined reference to `spi_init'\ncollect2: error: ld returned 1 exit status\n",
+    );
+    let mut bazel = Invocation::new(dir.path(), 1, 0);
+    let action = json!({"actionCompleted": {"primaryOutput": "zephyr.elf"}});
+    bazel.events[2]["completed"] = json!({});
+    bazel.events[2]["children"] = json!([action]);
+    let uri = format!("file://{}", log.display());
+    bazel
+        .events
+        .push(json!({"id": action, "action": {"stderr": {"uri": uri}}}));
+    bazel.finish("", 1);
+    let page = Page::of(&exits(1, report(dir.path(), "@/bep.json")));
+    let failure = &page.index["groups"][0]["failure"];
+    assert_eq!(
+        failure["message"],
+        "main.c:3: undefined reference to `spi_init'"
+    );
+}
+
+#[test]
+fn a_status_of_a_later_bazel_is_a_failure() {
+    let (dir, _) = one_result("EXPLODED", 3, &good());
+    let page = Page::of(&exits(1, report(dir.path(), "@")));
+    assert_eq!(page.targets(), "//pkg:test=failed");
+}
+
+#[test]
 fn a_flaky_result_from_the_cache_is_still_flaky() {
     let (dir, _) = one_result("FLAKY", 0, &good());
     let page = Page::of(&exits(0, report(dir.path(), "@")));
