@@ -13,7 +13,7 @@ use super::outcome::Outcome;
 const NAMED_TARGETS: usize = 10;
 const NAMED_SHARDS: usize = 10;
 
-/// Results in which nothing ran prove nothing. That every case skipped itself is a run.
+/// Results in which nothing ran prove nothing. A test whose cases all skipped themselves did run.
 pub fn require_a_test(report: &mut Report) {
     let has_run = |attempt: &Attempt| {
         attempt.result.cases.iter().any(|case| match case.status {

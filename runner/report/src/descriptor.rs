@@ -33,7 +33,8 @@ fn number_in_name(path: &Path) -> Option<RawFd> {
     })
 }
 
-/// The one that the path names, or else the standard stream that is open on the same file.
+/// Returns the descriptor that the path names, or else the standard stream that is open on the same
+/// file.
 fn own_descriptor(path: &Path) -> Option<RawFd> {
     let mut candidates = number_in_name(path).into_iter().chain([1, 2]);
     candidates.find(|number| is_same_file(path, format!("/proc/self/fd/{number}").as_ref()))

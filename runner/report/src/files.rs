@@ -57,7 +57,8 @@ pub struct ResultFile {
 }
 
 impl ResultFile {
-    /// Stops at the first that cannot be had. Those before it are in `files`, and can say so.
+    /// Stops at the first output that cannot be claimed. The earlier ones stay in `files`, so that
+    /// the error can be written to them.
     pub fn claim_all<'a>(
         outputs: impl IntoIterator<Item = (Kind, Option<&'a PathBuf>)>,
         inputs: &[PathBuf],

@@ -78,7 +78,8 @@ pub fn cases_of(target: &Target) -> Vec<CaseHistory<'_>> {
             }
         }
     }
-    // An entry that is no case is absent from the results in which all went well.
+    // An entry such as `(teardown)` appears only when it fails, so each clean attempt counts as a
+    // pass of it.
     let is_clean = |at: &usize| !target.attempts[*at].outcome().is_failure();
     let clean = (0..target.attempts.len()).filter(is_clean).count();
     for history in cases.values_mut() {

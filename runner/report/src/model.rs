@@ -22,7 +22,7 @@ pub struct Report {
     targets: IndexMap<TestId, Target>,
     /// Failures that belong to no target.
     pub errors: Vec<Failure>,
-    /// What a reader should know, though it fails nothing.
+    /// Remarks for the reader, which do not fail the report.
     pub notes: Vec<String>,
     pub planned: Option<PlannedRun>,
     /// The files that hold the list of results.
@@ -67,7 +67,8 @@ impl CaseIndex {
         self.attempts = attempts.len();
     }
 
-    /// The last attempt that shares a case with this one. One without cases repeats any.
+    /// Returns the last attempt that shares a case with this one. If this one has no cases, returns
+    /// the last attempt of all.
     fn repeated_by(&self, attempt: &Attempt) -> Option<usize> {
         let last = self.attempts.checked_sub(1)?;
         let earlier = case_names(attempt).map(|name| self.last_with.get(&name).copied());
@@ -183,7 +184,7 @@ impl Attempt {
     pub fn outcome(&self) -> Outcome {
         match (self.bazel_status(), Outcome::of_all(&self.result.cases)) {
             (BazelStatus::Timeout, _) => Outcome::TimedOut,
-            // A cached result of several attempts comes as one.
+            // Bazel reports a cached flaky test as one attempt, whose cases all passed.
             (BazelStatus::Flaky, outcome) => outcome.min(Outcome::Flaky),
             (_, Outcome::Passed | Outcome::Skipped) if self.is_cached() => Outcome::Cached,
             (BazelStatus::Passed, Outcome::Skipped) => Outcome::Passed,
@@ -303,7 +304,7 @@ impl Report {
         files.chain(outputs)
     }
 
-    /// Every file that was read, or may be.
+    /// Every file that the report has read or may yet read.
     pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
         let sources = self.attachments().flat_map(|file| &file.source);
         sources.map(|source| &source.path).chain(&self.lists)

@@ -19,9 +19,9 @@ pub struct PlannedRun {
 }
 
 pub struct JobResult {
-    /// None if nothing came from it.
+    /// It is None if the job left no result.
     pub duration: Option<Duration>,
-    /// None if it had nothing to do.
+    /// It is None if the job had nothing to do.
     pub outcome: Option<Outcome>,
     /// How many of its tests lack results.
     pub missing: usize,
@@ -111,7 +111,8 @@ fn doubt_about(result: &TestResult, planned: &PlannedTest) -> Option<&'static st
     let has_failed = result.failures().next().is_some();
     match (&planned.fingerprint, &result.fingerprint) {
         (Some(planned), Some(run)) if planned == run => None,
-        // A failure stays one whichever image it is of, and a test that never started claims nothing.
+        // Only a pass needs a fingerprint. A failure counts for any image, and so does a test that
+        // never started.
         (_, None) | (None, _) if has_failed || !result.was_started => None,
         (Some(_), None) => Some(": one that was given does not say which image it is of"),
         _ => Some(": one that was given is of another image"),

@@ -44,7 +44,7 @@ fn gather(args: &ReportArgs) -> Report {
             is_plan_empty = plan.parts().next().is_none();
             planned::check_against(&mut report, plan, args.partial);
         }
-        Some(Err(failure)) => report.errors.push(failure.into()),
+        Some(Err(error)) => report.errors.push(error.into()),
         None => {}
     }
     report.sort();

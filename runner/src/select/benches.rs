@@ -37,14 +37,14 @@ pub async fn find_boards(
             continue;
         }
         let image = images[&candidate.id];
-        let mut failure = Error::new(
+        let mut error = Error::new(
             ErrorKind::Unsupported,
             format!("no bench can run {}", candidate.id),
         );
         for bench in &benches {
             let boards = suitable_boards(image, bench).await;
             if let Err(why) = &boards {
-                failure = failure.with_detail(&why.message);
+                error = error.with_detail(&why.message);
             }
             let mut keys = Vec::from_iter(boards.iter().flatten().map(|board| board.key()));
             keys.sort();
@@ -52,7 +52,7 @@ pub async fn find_boards(
             candidate.boards.push(keys);
         }
         if candidate.boards.iter().all(Vec::is_empty) {
-            return Err(failure.with_hint(
+            return Err(error.with_hint(
                 "add a bench that has it, or leave it out with --platform or --scenario",
             ));
         }

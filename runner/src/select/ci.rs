@@ -77,7 +77,7 @@ impl BuildkiteTemplate {
             ))),
             None if !names.contains(&needed) => Err(refuse(format!("has no {{{{{needed}}}}}"))),
             None => {
-                // Now, and not only once some test is selected.
+                // Check the template now, so that a mistake shows even if no test is selected.
                 yaml::parse::<IgnoredAny>(
                     &template.fill(&template.text, &PlanFile::default(), "bench"),
                     path,
@@ -117,7 +117,7 @@ impl BuildkiteTemplate {
     fn fill(&self, text: &str, plan: &PlanFile, bench: &str) -> String {
         let fill = |found: &Captures| {
             let [before, after] = [1, 3].map(|at| found.get(at).map(|part| part.as_str()));
-            // Alone and bare, a name such as 007 would be a number.
+            // As a whole value without quotes, a name such as 007 would be read as a number.
             let as_text = |name: &str| match before.and(after) {
                 Some(_) => json!(name).to_string(),
                 None => name.to_owned(),

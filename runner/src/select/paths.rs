@@ -23,9 +23,9 @@ const DEPENDENCY_FILES: [&str; 2] = ["build.ninja", ".ninja_deps"];
 /// Positions of tests, by the directories of their application and their build.
 #[derive(Default)]
 struct Places {
-    /// A test is under its own two directories.
+    /// Each test is listed under its application's directory and its build directory.
     owning: HashMap<PathBuf, Vec<usize>>,
-    /// A test is under those, and under every directory above them.
+    /// Each test is listed under those two directories, and under every directory above them.
     inside: HashMap<PathBuf, Vec<usize>>,
 }
 
@@ -137,7 +137,7 @@ fn other_users(paths: &[PathBuf], places: &Places, tests: &[Test]) -> Vec<usize>
     (0..tests.len()).filter(is_user).collect()
 }
 
-/// None if the build has no list of what it read.
+/// Returns None if the build has no list of the files that it read.
 fn has_read(image: &Image, paths: &AhoCorasick) -> Option<bool> {
     let dir = image.build_dir.as_ref()?;
     let lists = DEPENDENCY_FILES.map(|name| BUILD_FILE.read(&dir.join(name)).ok());

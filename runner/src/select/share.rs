@@ -68,7 +68,7 @@ pub struct Request<'a> {
 
 #[derive(Default)]
 pub struct Share {
-    /// With a summary they come longest first, and otherwise by their identity.
+    /// If there is a summary, the slowest test comes first. Otherwise they are sorted by identity.
     pub tests: Vec<Test>,
     /// Where bundles are unpacked. The tests need these directories.
     pub unpacked: Vec<TempDir>,
@@ -77,7 +77,7 @@ pub struct Share {
     pub notes: Vec<String>,
     pub shard: Option<RecordedShard>,
     pub scope: Scope,
-    /// No shard has a scenario that is to be run.
+    /// Every scenario in every shard is only built, and not run.
     pub is_all_build_only: bool,
 }
 

@@ -153,7 +153,7 @@ impl Files<'_> {
     }
 }
 
-/// What only the view of this one result needs.
+/// The data that the page reads only when it shows this result.
 fn details(attempt: &Attempt, cases: Slice, files: &Files) -> Value {
     let test = &attempt.result;
     let bench = test.bench.as_ref().map(|bench| {
@@ -325,7 +325,7 @@ fn plan(PlannedRun { plan, jobs }: &PlannedRun) -> Value {
     })
 }
 
-/// What the page reads at once.
+/// The data that the page reads when it opens.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Index<'a> {

@@ -10,7 +10,8 @@ use crate::source::Source;
 
 const FAILURE_FILE_BYTES: u64 = 512 << 10;
 const PASS_FILE_BYTES: u64 = 64 << 10;
-/// Compressed, for everything in the page. A report with few results gets the share of 1,500.
+/// The page's budget in compressed bytes. A report with fewer results than the minimum gets that many
+/// shares.
 const BYTES_FOR_A_RESULT: usize = 1900;
 const MIN_RESULTS: usize = 1500;
 
@@ -20,7 +21,7 @@ pub struct Embedded {
     pub is_shortened: bool,
 }
 
-/// A file that is absent had no room.
+/// A file is missing from this map if the page had no room for it.
 pub type Embeddings<'a> = HashMap<&'a Source, Result<Embedded, String>>;
 
 /// Failures come before passes and consoles before other files, and the targets take turns.
@@ -67,13 +68,13 @@ pub fn embed<'a>(report: &'a Report, packs: &mut Packs) -> io::Result<Embeddings
     Ok(embeddings)
 }
 
-/// A serial line adds a few stray bytes to a console, which is text all the same.
+/// A console still counts as text if the serial line has added a few stray bytes.
 fn is_text(bytes: &[u8]) -> bool {
     let is_odd = |byte: &&u8| **byte < 0x20 && !b"\t\n\r\x1b".contains(byte);
     bytes.iter().filter(is_odd).count() * 20 <= bytes.len()
 }
 
-/// Both ends of it, the last the longer, because that is where a test fails.
+/// Keeps both ends of a long file. It keeps more of the end, because that is where a test fails.
 fn excerpt(source: &Source, limit: u64) -> io::Result<Vec<u8>> {
     if source.size <= limit {
         return source.head(limit);

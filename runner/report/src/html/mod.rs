@@ -25,7 +25,7 @@ macro_rules! joined {
 
 const STYLE: &str = joined!(".css": "base", "across", "results");
 
-/// Each comes after those that it imports.
+/// Each module must come after those that it imports.
 const MODULES: &str = joined!(".js":
     "dom",
     "format",
@@ -51,7 +51,7 @@ const MODULES: &str = joined!(".js":
 /// A page cannot import from itself, so the modules become one.
 fn script() -> String {
     let imports = Regex::new(r"(?ms)^import .*?;\n").expect("a valid pattern");
-    // A browser hashes the script with its line endings made alike.
+    // A browser normalises line endings before it checks the script's hash.
     let modules = MODULES.replace("\r\n", "\n");
     imports.replace_all(&modules, "").into_owned()
 }

@@ -15,6 +15,8 @@ use crate::outcome::{Outcome, no_result};
 
 const LOG: &str = "test.log";
 const XML: &str = "test.xml";
+/// How the only failure begins in the XML that Bazel writes for a test.
+const GENERATED_FAILURE: &str = "exited with error";
 const MAX_OUTPUTS: usize = 10_000;
 /// How far the clock of a remote worker may be ahead of Bazel's.
 const CLOCK_SKEW: Duration = Duration::from_secs(60);
@@ -32,7 +34,7 @@ pub struct BazelTestInfo<'a> {
 }
 
 impl BazelTestInfo<'_> {
-    /// For a result without files.
+    /// Makes the attempt for a result that has no files.
     pub fn only(&self, label: &str, entry: CaseResult) -> Attempt {
         self.add_to(label, Attempt::of_entry(entry))
     }
@@ -179,7 +181,7 @@ fn as_one_result(mut tests: Vec<TestResult>) -> TestResult {
     all
 }
 
-/// The entry for a status that is no pass.
+/// Returns the entry that explains a status, or None for a pass.
 pub fn entry_for(status: BazelStatus) -> Option<CaseResult> {
     let (kind, message) = match status {
         BazelStatus::Absent | BazelStatus::Passed | BazelStatus::Flaky => return None,
@@ -198,7 +200,8 @@ pub fn entry_for(status: BazelStatus) -> Option<CaseResult> {
     Some(CaseResult::of_run(Failure::new(kind, message)))
 }
 
-/// Makes the cases show a failure that only Bazel saw. Returns a note on one that only they show.
+/// Adds a failure that only Bazel saw to the cases. Returns a note if a case failed but Bazel passed
+/// the test.
 fn reconcile(cases: &mut Vec<CaseResult>, info: &BazelTestInfo) -> Option<String> {
     let has_failed = |case: &CaseResult| Outcome::of(case) < Outcome::NoResult;
     let Some(entry) = entry_for(info.status) else {
@@ -211,10 +214,11 @@ fn reconcile(cases: &mut Vec<CaseResult>, info: &BazelTestInfo) -> Option<String
         _ => Outcome::of(case) == Outcome::of(&entry),
     });
     match &mut cases[..] {
-        // The XML that Bazel writes for a test without its own has only the signal's exit code.
+        // If a test writes no XML, Bazel writes one that names only the exit code. Its status says
+        // more.
         [only]
             if info.status != BazelStatus::Failed
-                && only.status.reason().starts_with("exited with error") =>
+                && only.status.reason().starts_with(GENERATED_FAILURE) =>
         {
             only.status = entry.status
         }
@@ -227,7 +231,8 @@ fn reconcile(cases: &mut Vec<CaseResult>, info: &BazelTestInfo) -> Option<String
     None
 }
 
-/// Marks the failures that Bazel does not hold against the target. `attempts` are in order.
+/// Marks each failed attempt whose retry passed, or all of them if Bazel calls the target flaky.
+/// `attempts` are in order.
 pub fn mark_passed_on_retry(attempts: &mut [Attempt], is_target_flaky: bool) {
     let is_retry = |a: &Attempt, b: &Attempt| {
         (a.position.shard, a.position.run) == (b.position.shard, b.position.run)

@@ -156,7 +156,7 @@ pub fn read(path: &Path, mut take: impl FnMut(Event)) -> io::Result<Option<Strin
                 continue;
             }
             Err(_) if !line.ends_with(b"\n") => format!("is cut short in line {number}"),
-            // The error's own words could quote the caller's environment.
+            // The parser's message is left out, since it could quote the caller's environment.
             Err(_) => format!("is damaged: line {number} is not one whole event"),
         };
         damage.get_or_insert(problem);

@@ -36,7 +36,7 @@ pub struct TargetEvents {
 }
 
 pub enum Fate {
-    /// Bazel said that it would come.
+    /// Bazel announced the result, but has not reported it.
     Announced,
     Aborted,
     Reported(ResultEvent),
@@ -116,7 +116,7 @@ impl Invocation {
         }
     }
 
-    /// What the actions printed that kept it from building.
+    /// The logs of the actions whose failure kept the target from building.
     pub fn build_logs(&self, target: &TargetEvents) -> impl Iterator<Item = &OutputFile> {
         let actions = target.failed_actions.iter();
         actions.filter_map(|action| self.action_logs.get(action))

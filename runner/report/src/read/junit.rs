@@ -56,7 +56,8 @@ pub(super) fn read_from(source: &Source, scenario: &str) -> Result<Record, Strin
     Ok(record)
 }
 
-/// Only from a timestamp that says it is UTC, as ours does. Most tools write their local time.
+/// Returns the start time only if the timestamp is marked as UTC, as ours is. Most tools write their
+/// local time.
 pub(super) fn started(source: &Source) -> Option<SystemTime> {
     static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"<testsuites?\s[^<>]*\btimestamp="([^"]*Z)""#).expect("a valid pattern")
@@ -70,7 +71,7 @@ struct Tests<'a> {
     shard: Option<RecordedShard>,
 }
 
-/// Board, scenario, suite and name.
+/// A case's platform, scenario, suite and name.
 type Identity<'a> = [&'a str; 4];
 
 impl Tests<'_> {

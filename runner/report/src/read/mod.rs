@@ -41,13 +41,13 @@ impl Found {
 
     /// Returns the results, and an error for each file that cannot be read.
     pub fn read_what_can_be(self) -> (Report, Vec<Error>) {
-        let (mut report, mut failures) = (Report::default(), self.unreadable);
+        let (mut report, mut errors) = (Report::default(), self.unreadable);
         report.errors = self.errors.into_iter().map(Failure::from).collect();
         let mut read =
             |paths: &[PathBuf], add: &mut dyn FnMut(&mut Report, &Path) -> Result<(), Error>| {
                 for path in paths {
                     report.lists.push(path.clone());
-                    failures.extend(add(&mut report, path).err());
+                    errors.extend(add(&mut report, path).err());
                 }
             };
         let mut recorded = HashMap::<_, usize>::new();
@@ -76,7 +76,7 @@ impl Found {
             }
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             for test in record.tests {
-                // `run --out --xml` says the same twice.
+                // `run --out --xml` writes each result to both files, and it must count once.
                 match recorded.get_mut(&verdicts(&test)) {
                     Some(count) if *count > 0 => *count -= 1,
                     _ => report.add_result(Attempt {
@@ -107,14 +107,15 @@ impl Found {
             streams_trees.extend(trees.iter().flat_map(|tree| tree.canonicalize()));
             Ok(())
         });
-        // A stream says what counts in its own trees, and nothing about another job's.
+        // An event stream decides which results count in its own testlogs trees, but not in another
+        // job's.
         let (covered, others): (Vec<_>, Vec<_>) = (self.bazel_results.into_iter())
             .partition(|result| result.is_in_one_of(&streams_trees));
         if !covered.is_empty() {
             note_stale(&mut report, &covered);
         }
         testlogs::add(&mut report, &others);
-        (report, failures)
+        (report, errors)
     }
 }
 

@@ -217,8 +217,8 @@ impl Found {
                 "{} has consoles but no {RECORD}: its run did not finish",
                 dir.display()
             );
-            let failure = Error::new(ErrorKind::Incomplete, message);
-            self.errors.push(failure);
+            let error = Error::new(ErrorKind::Incomplete, message);
+            self.errors.push(error);
         }
         true
     }

@@ -84,7 +84,8 @@ struct Reader<'a> {
     copies: Vec<PathBuf>,
     /// A link may by now lead to another configuration, so it is tried last.
     links: Vec<PathBuf>,
-    /// The one beside it, its workspace's link, and those in which it has found a result.
+    /// The testlogs trees of this stream: the one beside it, the workspace's link, and any that held
+    /// one of its results.
     own_trees: RefCell<HashSet<PathBuf>>,
 }
 
@@ -182,7 +183,7 @@ impl<'a> Reader<'a> {
             let has = |ending| stem.with_extension(ending).exists();
             has("log") || has("xml")
         };
-        // Where the stream names no file, whatever lies there is from another command.
+        // If the stream names no file for this result, any file in its place is from another command.
         let stem = stems.find(has_files);
         let stem = stem.filter(|_| !result.test_action_output.is_empty());
         let tree = stem.as_ref().and_then(|stem| tree_of(stem, relative_stem));

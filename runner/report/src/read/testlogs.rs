@@ -19,7 +19,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Each then has a directory of its own, inside the target's.
+    /// With several shards or runs, each has its own directory inside the target's.
     fn has_parts(self) -> bool {
         self.shards > 1 || self.runs > 1
     }

@@ -14,14 +14,14 @@ use super::{Bazel, place_of, set_of};
 pub struct Graph {
     labels: IndexSet<String>,
     dependents: HashMap<usize, Vec<usize>>,
-    /// These are relative to the workspace.
+    /// The paths in both maps are relative to the workspace.
     files: HashMap<PathBuf, usize>,
     packages: HashMap<PathBuf, Vec<usize>>,
 }
 
 impl Graph {
     pub fn of(tests: &BTreeSet<String>, bazel: &Bazel) -> Result<Self, Error> {
-        // A .bazelrc may have turned any of these around.
+        // These are spelled out, because a .bazelrc may have changed their defaults.
         let ours = [
             "--output=graph",
             "--nograph:factored",
@@ -91,7 +91,7 @@ impl Graph {
         self.packages.get(dir).map_or(&[], Vec::as_slice)
     }
 
-    /// Their labels, and those of all that depends on them.
+    /// Returns the labels of these nodes and of everything that depends on them.
     pub fn reach(&self, mut unvisited: Vec<usize>) -> Vec<&str> {
         let (mut is_seen, mut labels) = (vec![false; self.labels.len()], Vec::new());
         while let Some(node) = unvisited.pop() {

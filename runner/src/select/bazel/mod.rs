@@ -14,24 +14,24 @@ use ztest_plan::plain_label;
 pub use self::expansion::Expansion;
 pub use self::selection::match_targets;
 
-/// Bazel's last word on `test --nobuild`, however that went.
+/// Bazel prints this at the end of every `test --nobuild`, even a successful one.
 const NOT_AN_ERROR: &str = "Unable to run tests";
 const PARTLY_ANSWERED: i32 = 3;
 
 pub struct Bazel<'a> {
     pub program: &'a Path,
-    /// As for `bazel test`.
+    /// The options that `bazel test` would be given.
     pub options: &'a [String],
 }
 
-/// A path that exists is never one.
+/// A path that exists is never taken for a target pattern.
 pub fn is_target_pattern(path: &Path) -> bool {
     let text = path.to_string_lossy();
     (text.starts_with("//") || text.starts_with('@') || text.contains(':') || path.ends_with("..."))
         && !path.exists()
 }
 
-/// Those of Bazel's options that choose the platform. Others may hold secrets, and are not stored.
+/// Returns the options that choose the platform. The others may hold secrets, so they are not stored.
 pub fn platform_options(options: &[String]) -> Vec<String> {
     let mut found = Vec::new();
     let mut options = options.iter();
@@ -56,7 +56,7 @@ fn quoted(word: &str) -> String {
     format!("\"{word}\"")
 }
 
-/// A query's words cannot be escaped.
+/// Leaves out words with a quotation mark, which a query cannot escape.
 fn set_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     let words = words
         .into_iter()
@@ -66,7 +66,7 @@ fn set_of<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 impl Bazel<'_> {
-    /// Gives what it printed, and passes on what it says unless `is_quiet`.
+    /// Returns Bazel's standard output. Its standard error is passed on, unless `is_quiet`.
     fn run(
         &self,
         command: &str,
@@ -96,7 +96,7 @@ impl Bazel<'_> {
         run().map_err(|error| cannot_start(self.program, error))
     }
 
-    /// Through a file, as the expression may be longer than an argument can be.
+    /// Passes the expression in a file, as it may be too long for an argument.
     fn ask(
         &self,
         command: &str,
@@ -118,7 +118,7 @@ impl Bazel<'_> {
         self.run(command, &arguments, is_quiet)
     }
 
-    /// Labels. Words that name no target are passed over.
+    /// Returns the labels that the query finds. Words that name no target are ignored.
     fn query(&self, expression: &str) -> Result<Vec<String>, Error> {
         let options = ["--keep_going", "--noimplicit_deps", "--output=label"].map(str::to_owned);
         match self.ask("query", expression, &options, true)? {

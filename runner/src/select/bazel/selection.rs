@@ -23,11 +23,12 @@ const SIGNS_OF_A_REPOSITORY: [&str; 4] =
 
 /// What a change to a path may affect.
 enum Effect {
-    /// What depends on these nodes; at least one.
+    /// It affects what depends on these nodes. The list is never empty.
     Nodes(Vec<usize>),
     Nothing,
     Anything,
-    /// Nothing, if it is the source of some other rule. Otherwise a repository rule may read it.
+    /// It affects nothing if it is a source of some other rule. Otherwise a repository rule may read
+    /// it.
     Unknown(PathBuf),
 }
 
@@ -97,7 +98,7 @@ pub fn match_targets<'a>(
 }
 
 fn is_label(selector: &str) -> bool {
-    // `suite::case` is none.
+    // `suite::case` is not a label.
     is_target_pattern(Path::new(selector)) && !selector.contains("::") && !selector.contains('"')
 }
 
@@ -222,7 +223,7 @@ fn effect_of(selector: &str, expansion: &Expansion, graph: &Graph) -> Effect {
         nodes.extend(graph.files_under(path).map(|(_, node)| node));
         or_else(nodes, Effect::Anything)
     } else if is_build_file {
-        // Without a target that the tests use, it may still hold a suite, or have held a toolchain.
+        // A package that no test depends on may still hold a suite, or may have held a toolchain.
         if graph.package(dir).is_empty() {
             return Effect::Anything;
         }

@@ -21,7 +21,7 @@ use crate::platform::with_underscores;
 /// twister.json also says how each build went.
 const LISTS: [&str; 2] = [TWISTER_JSON, "testplan.json"];
 const MAX_DEPTH: usize = 24;
-/// Any one of these makes a directory a build's.
+/// A directory that has any of these files is a build directory.
 const SIGNS_OF_A_BUILD: [&str; 5] = [
     "zephyr/.config",
     "CMakeCache.txt",
@@ -94,7 +94,8 @@ pub fn load(list: &Path, choice: &Choice, finder: &mut Finder) -> Result<Vec<Ima
     Ok(images)
 }
 
-/// Gives a build directory what the twister-out around it says of it. False if there is none.
+/// Applies the settings of the twister-out that holds this build directory. Returns false if none
+/// holds it.
 pub fn adopt(image: &mut Image, finder: &mut Finder) -> Result<bool, Error> {
     let Some(build_dir) = &image.build_dir else {
         return Ok(false);
