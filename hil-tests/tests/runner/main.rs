@@ -9,6 +9,7 @@ mod locks;
 mod pools;
 mod scripts;
 mod selection;
+mod shell;
 mod signals;
 mod stale_output;
 mod strangers;

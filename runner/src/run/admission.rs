@@ -125,6 +125,13 @@ pub fn refusal(test: &Test, context: &Context) -> Option<Status> {
             format!("ztest-runner does not run the {name} harness"),
             twister_hint(image),
         ),
+        _ if settings.lacks_shell_commands() => {
+            skipped("build only, as the scenario has no shell commands".to_owned())
+        }
+        _ if settings.takes_input() && image.config.has("RTT_CONSOLE") => unsupported(
+            "ztest-runner cannot type into an RTT console".to_owned(),
+            "build it with its shell and its console on a UART".to_owned(),
+        ),
         _ if settings.sidecar.is_some() => unsupported(
             "ztest-runner does not start a scenario's `sidecar`".to_owned(),
             twister_hint(image),

@@ -95,7 +95,10 @@ impl Test {
             None => Build::Image,
         };
         let will_start = matches!(build, Build::Image | Build::Script)
-            && matches!(image.settings.harness(), Harness::Ztest | Harness::Console);
+            && matches!(
+                image.settings.harness(),
+                Harness::Ztest | Harness::Console | Harness::Shell
+            );
         Ok(Candidate {
             id: self.id.clone(),
             kind: match self.venue {

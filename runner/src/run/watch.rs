@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::task::coop::consume_budget;
 use tokio::time::{Instant, sleep_until};
 use ztest_core::judge::{Ending, Expectations, Judge, Start, Verdict};
-use ztest_device::target::{Console, Output};
+use ztest_device::target::{Output, Session};
 
 use super::Context;
 use super::tap::Tap;
@@ -51,7 +51,7 @@ impl Wait {
 }
 
 pub async fn watch(
-    console: &mut impl Console,
+    console: &mut impl Session,
     expectations: Expectations,
     deadline: Option<Deadline>,
     tap: &mut Tap<'_>,
@@ -59,7 +59,7 @@ pub async fn watch(
 ) -> Verdict {
     // A saved log is judged whole: its timing is not the firmware's.
     let is_live = expectations.start != Start::Unmarked;
-    let is_heard_out = !expectations.exits && expectations.patterns.is_none();
+    let is_heard_out = !expectations.exits && expectations.harness.is_ztest();
     let mut judge = Judge::new(expectations);
     let started = Instant::now();
     let mut stop_requested = pin!(context.stop.requested());
@@ -67,6 +67,12 @@ pub async fn watch(
     let mut overrun = 0;
     let mut wait = Wait::default();
     let ending = loop {
+        if let Some(input) = judge.take_input() {
+            tracing::debug!("typing {input:?}");
+            if let Err(error) = console.send(input.as_bytes()) {
+                break Ending::Fault(error.into());
+            }
+        }
         let case_limit = context.options.case_timeout.zip(judge.running());
         let next_end = [
             judge

@@ -16,6 +16,7 @@ mod qemu;
 mod replay;
 mod results;
 mod selection;
+mod shell;
 mod signature;
 mod stand_in;
 mod streams;

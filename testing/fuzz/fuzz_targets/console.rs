@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use ztest_core::catalog::{Catalog, parent_name};
-use ztest_core::judge::{Ending, Exit, Expectations, Judge, Patterns, Start, Verdict};
+use ztest_core::judge::{Ending, Exit, Expectations, HarnessChoice, Judge, Patterns, Start, Verdict};
 use ztest_core::record::Status;
 use ztest_core::text::printable;
 use ztest_runner_fuzz::chunk_size;
@@ -34,7 +34,10 @@ fn circumstances(console: &[u8]) -> (Expectations, Ending) {
         expect_reboot: has(3),
         quiet: has(4),
         exits: has(5),
-        patterns: sum.is_multiple_of(7).then(|| PATTERNS.clone()),
+        harness: match sum % 7 {
+            0 => HarnessChoice::Console(PATTERNS.clone()),
+            _ => HarnessChoice::Ztest,
+        },
         is_ztest: !sum.is_multiple_of(7),
         ..Expectations::default()
     };
@@ -64,7 +67,7 @@ fn assert_earned(console: &[u8], verdict: &Verdict) {
         Ending::Exited(Exit::Signal(_)) | Ending::Interrupted(_)
     ));
     let text = printable(console);
-    if expectations.patterns.is_some() {
+    if !expectations.harness.is_ztest() {
         return assert!(text.contains("START") && text.contains("PASS"));
     }
     assert!(text.contains("PROJECT EXECUTION SUCCESSFUL"));

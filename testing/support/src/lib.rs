@@ -6,6 +6,7 @@ pub mod five_cases;
 pub mod junit;
 pub mod results;
 pub mod runner;
+pub mod shell;
 pub mod timing;
 pub mod workloads;
 

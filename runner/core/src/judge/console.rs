@@ -1,24 +1,51 @@
-//! twister's console harness: the test passes once its lines have matched a list of patterns.
+//! Judges a test that passes once its console has reached a [`Goal`]. For twister's console harness
+//! that is a list of patterns, and for its shell harness a dialogue.
 //!
 //! Samples reboot and fault on purpose, and their patterns say whether that was right. So a reset is
 //! no failure here, and neither is a line that a pattern asks for.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::boot_rom::RomStarts;
 use super::harness::{Harness, Progress};
 use super::marker::{Evidence, FaultLine, MarkedLine, Marker, Outcome};
 use super::output::{CapturedOutput, failure_of};
-use super::patterns::{Matcher, Patterns};
 use super::{Ending, Exit, Expectations, Verdict};
 use crate::record::{CaseResult, Failure, FailureKind};
 
-pub struct ConsoleHarness {
+/// What the console has to show.
+pub trait Goal {
+    /// Takes all output, in order. Returns whether it came closer to the goal.
+    fn feed(&mut self, bytes: &[u8]) -> bool;
+
+    /// As [`Harness::preview`].
+    fn preview(&mut self, unfinished_line: &[u8]);
+
+    /// No more output will come.
+    fn end(&mut self);
+
+    fn is_reached(&self) -> bool;
+
+    /// Completes a message such as "timed out after 60s". None once the goal is reached.
+    fn what_is_missing(&self) -> Option<String>;
+
+    /// Whether the scenario expects `line`, which would otherwise be a failure.
+    fn asks_for(&self, line: &[u8]) -> bool;
+
+    /// Returns why the goal can no longer be reached, once.
+    fn take_failure(&mut self) -> Option<Failure> {
+        None
+    }
+
+    /// As [`Harness::take_input`].
+    fn take_input(&mut self) -> Option<String> {
+        None
+    }
+}
+
+pub struct ConsoleHarness<G> {
     expect: Expectations,
-    matcher: Matcher,
-    /// The line that has not ended yet matches all patterns that are left.
-    prompt_matches: bool,
+    goal: G,
     output: CapturedOutput,
     saw_output: bool,
     saw_suite: bool,
@@ -29,12 +56,11 @@ pub struct ConsoleHarness {
     failure: Option<Failure>,
 }
 
-impl ConsoleHarness {
-    pub fn new(patterns: Arc<Patterns>, expect: Expectations) -> Self {
+impl<G: Goal> ConsoleHarness<G> {
+    pub fn new(goal: G, expect: Expectations) -> Self {
         Self {
             expect,
-            matcher: Matcher::new(patterns),
-            prompt_matches: false,
+            goal,
             output: CapturedOutput::default(),
             saw_output: false,
             saw_suite: false,
@@ -45,7 +71,7 @@ impl ConsoleHarness {
     }
 
     fn follow(&mut self, line: &MarkedLine, raw: &[u8]) -> Result<(), Failure> {
-        let is_asked_for = || self.matcher.asks_for(raw);
+        let is_asked_for = || self.goal.asks_for(raw);
         match line.marker {
             Marker::Evidence(Evidence::Fault(FaultLine::NoBootableImage | FaultLine::Secure))
             | Marker::Result { .. }
@@ -82,8 +108,8 @@ impl ConsoleHarness {
         self.expect.prints_closing && self.closing.is_none() && !has_faulted_on_purpose
     }
 
-    fn final_failure(&self, ending: &Ending) -> Option<Failure> {
-        let fault = if self.expect.ignore_faults {
+    fn fault(&self) -> Option<Failure> {
+        if self.expect.ignore_faults {
             self.output.sanitizer_failure()
         } else {
             let faults = &self.output.faults;
@@ -92,7 +118,11 @@ impl ConsoleHarness {
                 .sanitizer_failure()
                 .or_else(|| faults.uncaught())
                 .or_else(|| faults.fatal(false).filter(|_| has_stopped))
-        };
+        }
+    }
+
+    fn final_failure(&self, ending: &Ending) -> Option<Failure> {
+        let fault = self.fault();
         if fault.is_some() || *ending == Ending::Cancelled {
             return fault;
         }
@@ -101,9 +131,9 @@ impl ConsoleHarness {
             return failure_of(&self.output.checks)
                 .or(Some(Failure::new(FailureKind::Assertion, unexplained)));
         }
-        let when = match self.matcher.outstanding() {
+        let when = match self.goal.what_is_missing() {
             _ if !self.saw_output => "without printing anything".to_owned(),
-            Some(pattern) => format!("with no line matching `{pattern}`"),
+            Some(missing) => missing,
             None if self.awaits_closing() && self.saw_suite => {
                 "before ztest's closing line, although every pattern had matched".to_owned()
             }
@@ -124,16 +154,19 @@ impl ConsoleHarness {
     }
 }
 
-impl Harness for ConsoleHarness {
+impl<G: Goal> Harness for ConsoleHarness<G> {
     fn read_text(&mut self, bytes: &[u8]) {
         if self.failure.is_some() {
             return;
         }
         self.saw_output |= !bytes.trim_ascii_start().is_empty();
         self.output.print(bytes);
-        if self.matcher.feed(bytes) {
+        if self.goal.feed(bytes) {
             self.rom_starts = RomStarts::default();
         }
+        // A fault during a command explains its wrong answer.
+        let wrong_answer = self.goal.take_failure();
+        self.failure = wrong_answer.map(|failure| self.fault().unwrap_or(failure));
     }
 
     fn read_marker(&mut self, line: &MarkedLine, raw: &[u8], _now: Duration) {
@@ -144,12 +177,16 @@ impl Harness for ConsoleHarness {
     }
 
     fn preview(&mut self, unfinished_line: &[u8]) {
-        self.prompt_matches = self.matcher.is_sure_to_finish(unfinished_line);
+        self.goal.preview(unfinished_line);
+    }
+
+    fn take_input(&mut self) -> Option<String> {
+        self.goal.take_input()
     }
 
     fn progress(&self) -> Progress {
         let (faults, expect) = (&self.output.faults, &self.expect);
-        let has_matched = self.matcher.outstanding().is_none() || self.prompt_matches;
+        let has_matched = self.goal.is_reached();
         if self.failure.is_some() {
             Progress::Over
         } else if faults.has_halted() && (!expect.ignore_faults || has_matched) {
@@ -176,7 +213,7 @@ impl Harness for ConsoleHarness {
     }
 
     fn conclude(mut self: Box<Self>, ending: &Ending, _now: Duration) -> Verdict {
-        self.matcher.end_line();
+        self.goal.end();
         let failure = self.failure.take().or_else(|| self.final_failure(ending));
         let failed_run = failure.map(|failure| CaseResult {
             output: self.output.text(),

@@ -86,6 +86,10 @@ impl Fault {
             && printable(&self.dump).lines().all(is_of_dump)
     }
 
+    fn is_raised_by_kernel(&self) -> bool {
+        matches!(self.reason.as_deref(), Some("Kernel oops" | "Kernel panic"))
+    }
+
     fn failure(&self) -> Failure {
         let dump = format!("{}\n{}", self.first_line, printable(&self.dump));
         let crash = |message: String| Failure::new(FailureKind::Crash, message);
@@ -103,6 +107,13 @@ impl Fault {
         // If the core could not save its registers, the dump's addresses are garbage.
         if !dump.contains("Stacking error") && !dump.contains("context area not valid") {
             failure.addresses = dump::addresses_in(&dump).map(Box::new);
+        }
+        // On x86 the kernel raises these with `int`, whose next instruction may be another function's.
+        if let Some(addresses) = &mut failure.addresses
+            && self.is_raised_by_kernel()
+            && (dump.contains("EIP: ") || dump.contains("RIP: "))
+        {
+            addresses.pc = addresses.pc.saturating_sub(1);
         }
         failure
     }
@@ -126,9 +137,8 @@ impl Fault {
         });
         let mut message = match (self.reason.as_deref(), name) {
             // The kernel raises an oops or a panic through an exception, whose name adds nothing.
-            (Some(reason @ ("Kernel oops" | "Kernel panic")), _) | (Some(reason), None) => {
-                reason.to_owned()
-            }
+            (Some(reason), _) if self.is_raised_by_kernel() => reason.to_owned(),
+            (Some(reason), None) => reason.to_owned(),
             // Zephyr prints "Unknown error" for reasons that are specific to an architecture.
             (None | Some("Unknown error"), Some(name)) => format!("CPU exception ({name})"),
             (Some(reason), Some(name)) => format!("{reason} ({name})"),

@@ -1,4 +1,5 @@
-//! What every harness does. A new harness implements [`Harness`], and `Judge::new` chooses it.
+//! What every harness does. A new harness implements [`Harness`], and is named in
+//! [`HarnessChoice`](super::HarnessChoice).
 
 use std::time::Duration;
 
@@ -35,6 +36,11 @@ pub trait Harness {
 
     /// Shows the line that has not ended yet, such as a prompt. It will be read again once it ends.
     fn preview(&mut self, _unfinished_line: &[u8]) {}
+
+    /// Returns what is to be typed into the console, once.
+    fn take_input(&mut self) -> Option<String> {
+        None
+    }
 
     fn progress(&self) -> Progress;
 

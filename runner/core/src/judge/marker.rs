@@ -121,18 +121,31 @@ pub struct MarkedLine<'a> {
     pub marker: Marker<'a>,
 }
 
+pub const BANNER: &str = "*** Booting ";
+/// How a suite begins in today's ztest, and in the old API.
+pub const SUITE_LINES: [&str; 2] = ["Running TESTSUITE ", "Running test suite "];
+pub const CLOSING_LINE: &str = "PROJECT EXECUTION ";
+
+/// Where the first line that only a Zephyr console would carry begins.
+pub fn find_beginning(output: &[u8]) -> Option<usize> {
+    let beginnings = [BANNER, CLOSING_LINE].into_iter().chain(SUITE_LINES);
+    beginnings
+        .filter_map(|text| memchr::memmem::find(output, text.as_bytes()))
+        .min()
+}
+
 /// Takes what follows the keyword.
 type Parser = for<'a> fn(&'a str) -> Option<Marker<'a>>;
 
 const KEYWORDS: [(&str, Parser); 47] = [
-    ("*** Booting ", |rest| {
+    (BANNER, |rest| {
         rest.ends_with("***").then_some(Marker::Banner)
     }),
     ("================================", |rest| {
         rest.bytes().all(|b| b == b'=').then_some(Marker::Rule)
     }),
-    ("Running TESTSUITE ", suite_start),
-    ("Running test suite ", suite_start),
+    (SUITE_LINES[0], suite_start),
+    (SUITE_LINES[1], suite_start),
     ("TESTSUITE SUMMARY START", |rest| {
         rest.ends_with('-').then_some(Marker::SummaryStart)
     }),
@@ -146,7 +159,7 @@ const KEYWORDS: [(&str, Parser); 47] = [
     ("SKIP - ", |rest| result(Outcome::Skip, rest)),
     ("FLAKY - ", |rest| result(Outcome::Flaky, rest)),
     ("RunID: ", |rest| word(rest).map(Marker::RunId)),
-    ("PROJECT EXECUTION ", closing),
+    (CLOSING_LINE, closing),
     ("Reset board #", |rest| {
         rest.ends_with(" to test again").then_some(Marker::Retest)
     }),

@@ -23,6 +23,7 @@ mod marker;
 mod output;
 mod patterns;
 mod sanitizer;
+mod shell;
 mod transcript;
 mod ztest;
 
@@ -34,8 +35,12 @@ pub use self::ending::{Ending, Exit, interruption};
 use self::harness::{Harness, Progress};
 use self::line_suffix::LineSuffix;
 use self::lines::{Lines, Piece};
+pub use self::marker::{BANNER, CLOSING_LINE, SUITE_LINES, find_beginning};
 use self::marker::{Evidence, FaultLine, Marker};
+use self::patterns::Matcher;
 pub use self::patterns::Patterns;
+use self::shell::Dialogue;
+pub use self::shell::ShellScript;
 use self::ztest::ZtestHarness;
 use crate::catalog::Catalog;
 use crate::record::{CaseResult, Failure, FailureKind};
@@ -79,12 +84,35 @@ pub struct Expectations {
     /// The target is a program, whose exit status is part of the verdict.
     pub exits: bool,
     pub quiet_period: Duration,
-    /// With patterns, the console harness judges the run in place of the ztest harness.
-    pub patterns: Option<Arc<Patterns>>,
+    pub harness: HarnessChoice,
     /// The image prints ztest's closing line, so the console harness has to wait for it.
     pub prints_closing: bool,
     /// A gcov dump follows the verdict.
     pub dumps_coverage: bool,
+}
+
+/// The harness that drives and judges the test, with its settings.
+#[derive(Clone, Debug)]
+pub enum HarnessChoice {
+    Ztest,
+    Console(Arc<Patterns>),
+    Shell(Arc<ShellScript>),
+}
+
+impl HarnessChoice {
+    pub fn is_ztest(&self) -> bool {
+        matches!(self, Self::Ztest)
+    }
+
+    fn start(self, expect: Expectations) -> Box<dyn Harness> {
+        match self {
+            Self::Ztest => Box::new(ZtestHarness::new(expect)),
+            Self::Console(patterns) => {
+                Box::new(ConsoleHarness::new(Matcher::new(patterns), expect))
+            }
+            Self::Shell(script) => Box::new(ConsoleHarness::new(Dialogue::new(script), expect)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,7 +138,7 @@ impl Default for Expectations {
             quiet: false,
             exits: false,
             quiet_period: DEFAULT_QUIET_PERIOD,
-            patterns: None,
+            harness: HarnessChoice::Ztest,
             prints_closing: false,
             dumps_coverage: false,
         }
@@ -214,10 +242,7 @@ impl Judge {
         };
         let (exits, quiet_period) = (expectations.exits, expectations.quiet_period);
         let ignore_qemu_crash = expectations.ignore_qemu_crash;
-        let harness: Box<dyn Harness> = match expectations.patterns.clone() {
-            Some(patterns) => Box::new(ConsoleHarness::new(patterns, expectations)),
-            None => Box::new(ZtestHarness::new(expectations)),
-        };
+        let harness = expectations.harness.clone().start(expectations);
         Self {
             lines: Lines::default(),
             reader: Reader {
@@ -250,6 +275,11 @@ impl Judge {
         } else {
             self.decided_at = None;
         }
+    }
+
+    /// Returns what the harness wants to have typed into the console, once.
+    pub fn take_input(&mut self) -> Option<String> {
+        self.reader.harness.take_input()
     }
 
     /// The time at which reading can stop, unless more output comes first.

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ztest_core::judge::{Ending, Expectations, Judge, Patterns};
+use ztest_core::judge::{Ending, Expectations, HarnessChoice, Judge, Patterns};
 
 use crate::{console, first_message, judged, statuses, statuses_of};
 
 fn expecting(pattern: &str) -> Expectations {
     Expectations {
-        patterns: Some(Arc::new(Patterns::new(&[pattern.into()], true).unwrap())),
+        harness: HarnessChoice::Console(Arc::new(Patterns::new(&[pattern.into()], true).unwrap())),
         ..Expectations::default()
     }
 }

@@ -81,6 +81,13 @@ fn x86_has_no_header_before_its_dump() {
 }
 
 #[test]
+fn an_x86_panic_is_placed_before_the_instruction_that_follows_it() {
+    let panic = "E: >>> ZEPHYR FATAL ERROR 4: Kernel panic on CPU 0";
+    let failure = crash(&["E: EIP: 0x001004c0", panic]);
+    assert_eq!(failure.addresses, addresses(0x10_04bf, None, &[]));
+}
+
+#[test]
 fn arm64_names_its_exception_class() {
     let failure = crash(&[
         "E: ELR_ELn: 0x0000000040001230",

@@ -8,6 +8,7 @@ mod known_answers;
 mod patience;
 mod properties;
 mod rules;
+mod shell_harness;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ztest_core::judge::{Expectations, Judge, Patterns};
+use ztest_core::judge::{Expectations, HarnessChoice, Judge, Patterns};
 
 use crate::console;
 
@@ -136,7 +136,9 @@ fn a_coverage_dump_is_never_cut_off() {
 fn the_console_harness_waits_for_a_coverage_dump_that_is_still_to_come() {
     let after = |lines: &[&str], dumps_coverage| {
         let expectations = Expectations {
-            patterns: Some(Arc::new(Patterns::new(&["ready".into()], true).unwrap())),
+            harness: HarnessChoice::Console(Arc::new(
+                Patterns::new(&["ready".into()], true).unwrap(),
+            )),
             dumps_coverage,
             ..Expectations::default()
         };

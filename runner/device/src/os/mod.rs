@@ -11,5 +11,5 @@ pub use blocking::in_thread;
 pub use linux::{port_user, private_tmp_reason, trace};
 pub use output::{Standard, output_written, queue_output};
 pub use process::{Process, pass_on};
-pub use stream::{Stream, raw_pty};
+pub use stream::{Keyboard, Stream, raw_pty};
 pub use user::{home_dir, user_name};

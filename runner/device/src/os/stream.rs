@@ -1,10 +1,11 @@
-//! Reading a pipe or a terminal without blocking.
+//! Reads and writes a pipe, a socket or a terminal without blocking.
 
 use std::fs::OpenOptions;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
+use std::process::Stdio;
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
@@ -28,6 +29,7 @@ impl Stream {
     pub fn open_terminal(path: &Path) -> io::Result<Self> {
         let terminal = OpenOptions::new()
             .read(true)
+            .write(true)
             .custom_flags(OFlag::O_NOCTTY.bits())
             .open(path)?;
         make_raw(&terminal)?;
@@ -56,12 +58,43 @@ impl Stream {
         }
     }
 
+    /// Fails unless the other side has room for all of `bytes`.
+    pub fn write_now(&self, bytes: &[u8]) -> io::Result<()> {
+        if nix::unistd::write(&self.inner, bytes)? < bytes.len() {
+            return Err(io::ErrorKind::WouldBlock.into());
+        }
+        Ok(())
+    }
+
     pub async fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             self.readable().await?;
             if let Some(count) = self.read_now(buffer)? {
                 return Ok(count);
             }
+        }
+    }
+}
+
+/// A child's standard input, for a test that types into it.
+pub struct Keyboard(Option<Stream>);
+
+impl Keyboard {
+    /// Also returns the child's side. Unless it `is_needed`, the child reads an empty input.
+    pub fn new(is_needed: bool) -> io::Result<(Self, Stdio)> {
+        if !is_needed {
+            return Ok((Self(None), Stdio::null()));
+        }
+        let (theirs, ours) = io::pipe()?;
+        Ok((Self(Some(Stream::new(ours)?)), theirs.into()))
+    }
+
+    pub fn send(&self, input: &[u8]) -> io::Result<()> {
+        let pipe = self.0.as_ref().ok_or(io::ErrorKind::NotConnected)?;
+        match pipe.write_now(input) {
+            // The child has ended, and its output and its exit status will say why.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written,
         }
     }
 }

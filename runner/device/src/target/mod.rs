@@ -1,4 +1,4 @@
-//! Where an image runs. Each target gives the console of one boot, and how it ended.
+//! Where an image runs. Each target gives a [`Session`] with the console of one boot.
 
 pub mod board;
 pub mod native;
@@ -7,7 +7,7 @@ pub mod saved;
 
 use std::time::Duration;
 
-use memchr::memmem;
+use ztest_core::error::Error;
 use ztest_core::judge::Ending;
 use ztest_core::record::Failure;
 
@@ -20,9 +20,12 @@ pub enum Output<'a> {
     async_fn_in_trait,
     reason = "the runner has one thread, so no future needs to be `Send`"
 )]
-pub trait Console {
+pub trait Session {
     /// Nothing is lost if the future is dropped before it is ready.
     async fn read(&mut self) -> Output<'_>;
+
+    /// Types into the console. It never waits, so `input` has to be short.
+    fn send(&mut self, input: &[u8]) -> Result<(), Error>;
 
     /// Called after each output. Gives the quiet period while only a late failure could change the verdict.
     fn set_passed(&mut self, _quiet_period: Option<Duration>) {}
@@ -31,18 +34,4 @@ pub trait Console {
     fn explain_timeout(&self) -> Option<Failure> {
         None
     }
-}
-
-/// Where the first line that only a Zephyr console would carry begins.
-fn find_beginning(output: &[u8]) -> Option<usize> {
-    let beginnings = [
-        "*** Booting ",
-        "Running TESTSUITE ",
-        "Running test suite ",
-        "PROJECT EXECUTION ",
-    ];
-    beginnings
-        .iter()
-        .filter_map(|text| memmem::find(output, text.as_bytes()))
-        .min()
 }

@@ -10,7 +10,7 @@ use tokio::sync::mpsc;
 use ztest_core::error::Error;
 use ztest_core::judge::Ending;
 
-use super::{Console, Output};
+use super::{Output, Session};
 
 const CHUNK: usize = 256 * 1024;
 
@@ -54,7 +54,12 @@ impl SavedConsole {
     }
 }
 
-impl Console for SavedConsole {
+impl Session for SavedConsole {
+    /// The log already holds what was typed, and the answers.
+    fn send(&mut self, _input: &[u8]) -> Result<(), Error> {
+        Ok(())
+    }
+
     async fn read(&mut self) -> Output<'_> {
         match self.chunks.recv().await {
             Some(Ok(chunk)) => {

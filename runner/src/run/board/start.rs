@@ -105,7 +105,7 @@ impl BoardRun<'_> {
         }
 
         // A sample that is judged by patterns may end by switching the board off.
-        let may_switch_off = expectations.patterns.is_some();
+        let may_switch_off = !expectations.harness.is_ztest();
         let mut verdict = watch(
             &mut console,
             expectations,

@@ -29,6 +29,7 @@ const KEPT: &[&str] = &[
     "QEMU_TARGET",
     "RISCV",
     "RTT_CONSOLE",
+    "SHELL_PROMPT_UART",
     "SOC",
     "UART_CONSOLE",
     "UART_NATIVE_PTY_0_ON_STDINOUT",
@@ -86,6 +87,10 @@ impl Config {
 
     pub fn has(&self, name: &str) -> bool {
         self.get(name).is_some()
+    }
+
+    pub fn shell_prompt(&self) -> &str {
+        self.get("SHELL_PROMPT_UART").unwrap_or("uart:~$")
     }
 
     pub fn board(&self) -> &str {

@@ -190,15 +190,13 @@ impl Image {
         }
     }
 
-    /// Under the console harness the image is one case, even if it is ztest.
     pub fn set_settings(&mut self, settings: Settings) {
-        self.cases
-            .take_if(|_| matches!(settings.harness(), Harness::Console));
+        self.cases.take_if(|_| settings.is_one_case());
         self.settings = settings;
     }
 
     pub fn is_one_case(&self) -> bool {
-        self.config.lacks_ztest() || matches!(self.settings.harness(), Harness::Console)
+        self.config.lacks_ztest() || self.settings.is_one_case()
     }
 
     pub fn is_twisters(&self) -> bool {
@@ -246,9 +244,9 @@ impl Image {
             quiet: self.is_quiet(),
             ignore_faults: given.ignore_faults || self.settings.ignore_faults == Some(true),
             expect_reboot: given.expect_reboot || self.settings.expect_reboot == Some(true),
-            patterns: self
+            harness: self
                 .settings
-                .patterns()
+                .harness_choice(self.config.shell_prompt())
                 .map_err(|cause| Error::usage(format!("in scenario {}, {cause}", self.scenario)))?,
             prints_closing: self.config.has("ZTEST"),
             ignore_qemu_crash: self.settings.ignore_qemu_crash == Some(true),

@@ -1,9 +1,13 @@
 //! A scenario's run-time settings, as twister's `testcase.yaml` gives them.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use ztest_core::judge::Patterns;
+use ztest_core::error::Error;
+use ztest_core::judge::{HarnessChoice, Patterns, ShellScript};
+
+use crate::yaml;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
@@ -32,6 +36,16 @@ pub struct HarnessConfig {
     regex: Option<Vec<String>>,
     ordered: Option<bool>,
     fixture: Option<Words>,
+    /// Once the scenario has been read, this holds the commands of the file too.
+    shell_commands: Option<Vec<ShellCommand>>,
+    #[serde(skip_serializing)]
+    shell_commands_file: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct ShellCommand {
+    command: String,
+    expected: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,6 +68,7 @@ impl Words {
 pub enum Harness<'a> {
     Ztest,
     Console,
+    Shell,
     /// twister can run it, and we cannot.
     Unsupported(&'a str),
     /// Such as `keyboard` or `net`: twister only builds it.
@@ -88,9 +103,42 @@ impl Settings {
         self.harness.as_deref() == Some(SIGNATURE_HARNESS)
     }
 
-    /// A sample under the console harness runs for ever.
+    /// A sample under the console or the shell harness runs for ever.
     pub fn expects_exit(&self) -> bool {
-        self.harness.as_deref() != Some("console")
+        !matches!(self.harness.as_deref(), Some("console" | "shell"))
+    }
+
+    pub fn takes_input(&self) -> bool {
+        matches!(self.harness(), Harness::Shell)
+    }
+
+    /// Whether the harness gives one verdict for the whole image, even if that is ztest.
+    pub fn is_one_case(&self) -> bool {
+        matches!(self.harness(), Harness::Console | Harness::Shell)
+    }
+
+    fn shell_commands(&self) -> Option<&[ShellCommand]> {
+        self.harness_config.as_ref()?.shell_commands.as_deref()
+    }
+
+    pub fn lacks_shell_commands(&self) -> bool {
+        self.takes_input() && self.shell_commands().is_some_and(<[_]>::is_empty)
+    }
+
+    /// Takes in the shell harness's file, which is relative to the `application`.
+    pub fn with_shell_commands(mut self, application: &Path) -> Result<Self, Error> {
+        let has_commands = self.shell_commands().is_some_and(|list| !list.is_empty());
+        if self.harness.as_deref() != Some("shell") || has_commands {
+            return Ok(self);
+        }
+        let config = self.harness_config.get_or_insert_default();
+        let usual = application.join("test_shell.yml");
+        config.shell_commands = Some(match config.shell_commands_file.take() {
+            Some(named) => yaml::read(&application.join(named))?,
+            None if usual.exists() => yaml::read(&usual)?,
+            None => Vec::new(),
+        });
+        Ok(self)
     }
 
     /// A scenario's value replaces the common one whole, but its list is added to the common list.
@@ -121,7 +169,10 @@ impl Settings {
         match self.harness.as_deref().unwrap_or("test") {
             "test" | "ztest" => Harness::Ztest,
             "console" | SIGNATURE_HARNESS => Harness::Console,
-            name @ ("pytest" | "robot" | "gtest" | "shell" | "ctest" | "power" | "bsim"
+            // A bundle from a release without this harness lacks the commands.
+            "shell" if self.shell_commands().is_none() => Harness::Unsupported("shell"),
+            "shell" => Harness::Shell,
+            name @ ("pytest" | "robot" | "gtest" | "ctest" | "power" | "bsim"
             | "display_capture" | "script") => Harness::Unsupported(name),
             name => Harness::Manual(name),
         }
@@ -134,11 +185,20 @@ impl Settings {
             .flat_map(Words::iter)
     }
 
-    /// What the console harness looks for; None under any other.
-    pub fn patterns(&self) -> Result<Option<Arc<Patterns>>, String> {
-        if !matches!(self.harness(), Harness::Console) {
-            return Ok(None);
-        }
+    /// `prompt` is the image's shell prompt.
+    pub fn harness_choice(&self, prompt: &str) -> Result<HarnessChoice, String> {
+        Ok(match self.harness() {
+            Harness::Console => HarnessChoice::Console(Arc::new(self.patterns()?)),
+            Harness::Shell => {
+                let steps = self.shell_commands().into_iter().flatten();
+                let steps = steps.map(|step| (step.command.as_str(), step.expected.as_deref()));
+                HarnessChoice::Shell(Arc::new(ShellScript::new(prompt, steps)?))
+            }
+            _ => HarnessChoice::Ztest,
+        })
+    }
+
+    fn patterns(&self) -> Result<Patterns, String> {
         let config = self.harness_config.clone().unwrap_or_default();
         let texts = config
             .regex
@@ -149,6 +209,6 @@ impl Settings {
             Some("multi_line") => &texts[..],
             _ => return Err("the console harness needs `type: one_line` or `type: multi_line` in its harness_config".to_owned()),
         };
-        Patterns::new(texts, config.ordered != Some(false)).map(|patterns| Some(Arc::new(patterns)))
+        Patterns::new(texts, config.ordered != Some(false))
     }
 }

@@ -149,9 +149,15 @@ impl<'a> Finder<'a> {
             FILE_NAMES.iter().any(in_both)
         };
         let alternatives = alt_config.dirs_for(&own, twister_out, self.source_root)?;
-        let dir = alternatives.into_iter().find(replaces_own).unwrap_or(own);
+        let dir = alternatives
+            .into_iter()
+            .find(replaces_own)
+            .unwrap_or(own.clone());
         let scenarios = &self.application(dir.clone())?.scenarios;
-        (scenarios.get(&image.scenario).cloned()).ok_or_else(|| missing_in(&dir))
+        let settings = scenarios
+            .get(&image.scenario)
+            .ok_or_else(|| missing_in(&dir))?;
+        settings.clone().with_shell_commands(&own)
     }
 
     /// For a build directory on its own, which may be west's. `named` are the values of `--scenario`.
@@ -174,21 +180,21 @@ impl<'a> Finder<'a> {
         let Some(dir) = self.application_dir(&built_from) else {
             return Ok((!built_from.exists()).then(|| format!("the sources of {path} are not at {}, so it runs with default settings; --source-root finds them", built_from.display())));
         };
-        let application = self.application(dir)?;
+        let application = self.application(dir.clone())?;
         let known = named
             .iter()
             .chain([&image.scenario])
             .find_map(|name| application.scenarios.get_key_value(name));
         if let Some((name, settings)) = known {
             image.scenario.clone_from(name);
-            image.set_settings(settings.clone());
+            image.set_settings(settings.clone().with_shell_commands(&dir)?);
             return Ok(None);
         }
-        Ok(west_build::settle(
-            image,
-            &application.scenarios,
-            &application.common,
-        ))
+        let mut scenarios = BTreeMap::new();
+        for (name, settings) in &application.scenarios {
+            scenarios.insert(name.clone(), settings.clone().with_shell_commands(&dir)?);
+        }
+        Ok(west_build::settle(image, &scenarios, &application.common))
     }
 }
 

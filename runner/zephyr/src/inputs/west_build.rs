@@ -24,7 +24,7 @@ pub fn settle(
             .collect()
     };
     let ztest = with_harness(|harness| matches!(harness, Harness::Ztest));
-    let console = with_harness(|harness| matches!(harness, Harness::Console));
+    let console = with_harness(|harness| matches!(harness, Harness::Console | Harness::Shell));
     let unsupported = with_harness(|harness| matches!(harness, Harness::Unsupported(_)));
 
     let has_only_ztest = console.is_empty() && unsupported.is_empty();
@@ -38,7 +38,9 @@ pub fn settle(
             return None;
         };
         settings.harness.clone_from(&chosen.harness);
-        let agree = |(_, other): &(_, &Settings)| other.harness_config == chosen.harness_config;
+        let agree = |(_, other): &(_, &Settings)| {
+            (&other.harness, &other.harness_config) == (&chosen.harness, &chosen.harness_config)
+        };
         if !console.iter().all(agree) {
             settings.harness_config = None;
             image.possible_scenarios = console.iter().map(|(name, _)| name.to_string()).collect();

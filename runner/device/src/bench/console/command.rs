@@ -39,6 +39,11 @@ impl ConsoleCommand {
         })
     }
 
+    /// It is the command's input as well as its output.
+    pub fn terminal(&self) -> &Stream {
+        &self.stream
+    }
+
     /// The error completes a sentence that begins with the command.
     pub async fn read(&mut self, buffer: &mut [u8]) -> Result<usize, String> {
         // One that exits well may have left a child to do the work.

@@ -180,6 +180,20 @@ impl<'a> Line<'a> {
         }
     }
 
+    pub fn send(&self, input: &[u8]) -> Result<(), Error> {
+        let stream = match &self.open {
+            Some(Open::Serial(_, stream) | Open::Tcp(stream)) => stream,
+            Some(Open::Command(command)) => command.terminal(),
+            None => return Err(self.unplugged()),
+        };
+        stream.write_now(input).map_err(|error| {
+            Error::bench(format!(
+                "cannot type into the console {}: {error}",
+                self.port
+            ))
+        })
+    }
+
     /// Starts the wait for an absent port afresh: while the board was held, it could not come back.
     pub fn expect_return(&mut self) {
         self.absent_since = None;

@@ -8,7 +8,7 @@ use std::future::pending;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
-use ztest_core::error::Error;
+use ztest_core::error::{Error, ErrorKind};
 use ztest_core::judge::Ending;
 use ztest_core::record::{Failure, FailureKind};
 use ztest_core::text::{printable, shortened};
@@ -17,11 +17,12 @@ pub use self::boot::{Booted, Booting};
 pub use self::early_output::EarlyOutput;
 use self::early_output::LAST_MOMENTS;
 use self::listener::Candidate;
-use super::{Console, Output, find_beginning};
+use super::{Output, Session};
 use crate::bench::board::{Board, Port};
 use crate::bench::console::Line;
 use crate::bench::flasher::tool::Tool;
 use crate::bench::usb;
+use ztest_core::judge::find_beginning;
 
 /// Output is looked at for noise until a beginning shows, or up to this many bytes.
 const OPENING: usize = 64 * 1024;
@@ -219,7 +220,17 @@ fn is_noise(bytes: &[u8]) -> bool {
     bytes.len() >= MIN_NOISE && printable(bytes).chars().filter(is_odd).count() * 4 > bytes.len()
 }
 
-impl Console for BoardConsole<'_> {
+impl Session for BoardConsole<'_> {
+    fn send(&mut self, input: &[u8]) -> Result<(), Error> {
+        match &self.line {
+            Some(line) => line.send(input),
+            None => Err(Error::new(
+                ErrorKind::Unsupported,
+                "ztest-runner cannot type into an RTT console",
+            )),
+        }
+    }
+
     async fn read(&mut self) -> Output<'_> {
         self.next().await.map_or_else(
             |failure| Output::Ended(Ending::Fault(failure)),

@@ -44,8 +44,8 @@ pub fn needs_scratch_dir(image: &Image) -> bool {
 /// The options that bring the console to us and keep the program's files apart.
 pub fn for_image(image: &Image, scratch_dir: Option<&Path>) -> Vec<OsString> {
     let mut arguments: Vec<OsString> = Vec::new();
-    let is_on_pty =
-        image.config.has("UART_CONSOLE") && !image.config.has("UART_NATIVE_PTY_0_ON_STDINOUT");
+    let is_on_uart = image.config.has("UART_CONSOLE") || image.settings.takes_input();
+    let is_on_pty = is_on_uart && !image.config.has("UART_NATIVE_PTY_0_ON_STDINOUT");
     if is_on_pty && image.holds_text("uart_stdinout") {
         arguments.push("-uart_stdinout".into());
     }

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 use ztest_core::catalog::Catalog;
+use ztest_core::judge::SUITE_LINES;
 use ztest_core::text::printable;
 use ztest_zephyr::image::Image;
 
 use super::{Program, arguments};
-use crate::target::{Console, Output};
+use crate::target::{Output, Session};
 
 const LIST_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_LISTING: usize = 64 << 20;
@@ -42,5 +43,5 @@ pub async fn list_cases(image: &Image, user_arguments: &[OsString]) -> Option<Ca
         .filter(|(suite, case)| is_name(suite) && is_name(case))
         .collect();
     // A wrapper that drops its arguments has run the tests instead.
-    (!cases.is_empty() && !listing.contains("Running TESTSUITE")).then_some(cases)
+    (!cases.is_empty() && !listing.contains(SUITE_LINES[0])).then_some(cases)
 }

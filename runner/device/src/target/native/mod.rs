@@ -9,7 +9,6 @@ mod uarts;
 use std::ffi::OsString;
 use std::io;
 use std::os::fd::OwnedFd;
-use std::process::Stdio;
 use std::time::Duration;
 
 use tokio::process::Command;
@@ -21,8 +20,8 @@ use ztest_zephyr::image::Image;
 pub use self::environment::command_for;
 pub use self::listing::list_cases;
 use self::uarts::Uarts;
-use super::{Console, Output};
-use crate::os::{Process, Stream, raw_pty};
+use super::{Output, Session};
+use crate::os::{Keyboard, Process, Stream, raw_pty};
 
 /// How long a descendant, such as a wrapper's `tee`, may go on printing after the program exits.
 const LINGER: Duration = Duration::from_millis(100);
@@ -31,6 +30,7 @@ pub struct Program {
     process: Option<Process>,
     /// Standard output and error together, in order. None after their end.
     output: Option<Stream>,
+    keyboard: Keyboard,
     uarts: Uarts,
     exit: Option<(Exit, Instant)>,
     buffer: Vec<u8>,
@@ -59,10 +59,11 @@ impl Program {
             } else {
                 io::pipe().map(|(reader, writer)| (reader.into(), writer.into()))?
             };
+        let (keyboard, stdin) = Keyboard::new(image.settings.takes_input())?;
         let mut command = Command::from(command_for(image)?);
         command
             .args(arguments)
-            .stdin(Stdio::null())
+            .stdin(stdin)
             .stderr(theirs.try_clone()?)
             .stdout(theirs);
         let process = match arguments::can_select(image) {
@@ -72,6 +73,7 @@ impl Program {
         Ok(Self {
             process: Some(process),
             output: Some(Stream::new(ours)?),
+            keyboard,
             uarts: Uarts::default(),
             exit: None,
             buffer: vec![0; 64 * 1024],
@@ -150,7 +152,15 @@ impl Program {
     }
 }
 
-impl Console for Program {
+impl Session for Program {
+    fn send(&mut self, input: &[u8]) -> Result<(), Error> {
+        let sent = match self.uarts.console() {
+            Some(uart) => uart.write_now(input),
+            None => self.keyboard.send(input),
+        };
+        sent.map_err(|error| Error::bench(format!("cannot type into the program: {error}")))
+    }
+
     async fn read(&mut self) -> Output<'_> {
         self.next().await.unwrap_or_else(|error| {
             Output::Ended(Ending::Fault(

@@ -6,7 +6,7 @@ use std::path::Path;
 use memchr::{memchr_iter, memmem};
 
 use crate::os::Stream;
-use crate::target::find_beginning;
+use ztest_core::judge::find_beginning;
 
 const ANNOUNCEMENT: &[u8] = b" connected to pseudotty: ";
 /// Searching stops after this much output. UARTs are announced before the banner.
@@ -52,6 +52,12 @@ impl Uarts {
                 ),
             }
         }
+    }
+
+    /// The UART that has turned out to be the console, if one has.
+    pub fn console(&self) -> Option<&Stream> {
+        let (uart, _) = self.candidates.first()?;
+        self.is_decided.then_some(uart)
     }
 
     pub fn is_listening(&self) -> bool {

@@ -6,7 +6,6 @@ mod stub;
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Duration;
 
 use tokio::process::Command;
@@ -18,10 +17,11 @@ use ztest_zephyr::qemu::Launch;
 
 use self::fast_clock::AfterVerdict;
 use self::stub::Stub;
-use super::{Console, Output, find_beginning};
+use super::{Output, Session};
 use crate::bench::flasher::find_program;
 use crate::debug::{Selector, Stack};
-use crate::os::{Process, Stream};
+use crate::os::{Keyboard, Process, Stream};
+use ztest_core::judge::find_beginning;
 
 /// QEMU's reason for not starting fits in this much output.
 const OPENING: usize = 4096;
@@ -30,6 +30,7 @@ pub struct Qemu {
     process: Process,
     /// The console and QEMU's own messages.
     output: Stream,
+    keyboard: Keyboard,
     stub: Stub,
     buffer: Vec<u8>,
     opening: Vec<u8>,
@@ -77,18 +78,20 @@ impl Qemu {
         }
         let arguments = launch.arguments_for_us();
         let (ours, theirs) = io::pipe()?;
+        let (keyboard, stdin) = Keyboard::new(image.settings.takes_input())?;
         let mut command = Command::new(program);
         command
             .args(&arguments)
             .args(stub.arguments())
             .current_dir(&launch.dir);
         command
-            .stdin(Stdio::null())
+            .stdin(stdin)
             .stderr(theirs.try_clone()?)
             .stdout(theirs);
         Ok(Self {
             process: Process::spawn(command, &[stub.descriptor()])?,
             output: Stream::new(ours)?,
+            keyboard,
             stub,
             buffer: vec![0; 64 * 1024],
             opening: Vec::new(),
@@ -169,7 +172,12 @@ impl Qemu {
     }
 }
 
-impl Console for Qemu {
+impl Session for Qemu {
+    fn send(&mut self, input: &[u8]) -> Result<(), Error> {
+        let sent = self.keyboard.send(input);
+        sent.map_err(|error| Error::bench(format!("cannot type into QEMU: {error}")))
+    }
+
     fn set_passed(&mut self, quiet_period: Option<Duration>) {
         if self.has_fast_clock
             && let Some(quiet_period) = quiet_period

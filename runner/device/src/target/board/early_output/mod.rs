@@ -8,15 +8,12 @@ use std::time::Duration;
 
 use memchr::{memchr, memmem, memrchr};
 use tokio::time::Instant;
-use ztest_core::judge::Expectations;
+use ztest_core::judge::{BANNER, CLOSING_LINE, Expectations, SUITE_LINES};
 
 /// How long a flasher may take from its last reset to its exit.
 pub const LAST_MOMENTS: Duration = Duration::from_millis(500);
 const MAX_BYTES: usize = 8 << 20;
 
-const BANNER: &str = "*** Booting ";
-const SUITE_LINES: [&str; 2] = ["Running TESTSUITE ", "Running test suite "];
-const CLOSING_LINE: &str = "PROJECT EXECUTION ";
 /// Only a ztest run that is under way prints these.
 const PROGRESS: [&str; 6] = [
     "START - ",
@@ -67,10 +64,10 @@ impl EarlyOutput {
     pub fn new(expected: &Expectations) -> Self {
         let cases = expected.selected.as_ref();
         let first_suite = match cases.and_then(|cases| cases.suites().next()) {
-            Some(suite) => ["\r", "\n"].map(|end| format!("Running TESTSUITE {suite}{end}")),
+            Some(suite) => ["\r", "\n"].map(|end| format!("{}{suite}{end}", SUITE_LINES[0])),
             None => SUITE_LINES.map(str::to_owned),
         };
-        let is_judged_by_ztest = expected.is_ztest && expected.patterns.is_none();
+        let is_judged_by_ztest = expected.is_ztest && expected.harness.is_ztest();
         let run_id = expected.run_id.as_ref().filter(|_| is_judged_by_ztest);
         Self {
             bytes: Vec::new(),
