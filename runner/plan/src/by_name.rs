@@ -94,6 +94,10 @@ pub fn match_names<'a>(
         matches.cases.insert(id.clone(), cases);
         matches.matched.extend(for_whole_test);
     }
+    let is_unknown_name = |selector: &str| {
+        !matches.matched.contains(selector) && !selector.contains('/') && !is_path(selector)
+    };
+    names_cases |= selectors.iter().any(is_unknown_name);
     // An image that does not list its cases may hold any that was named.
     for candidate in &selection.candidates {
         if names_cases && candidate.has_image() && candidate.names().is_empty() {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use sha2::{Digest, Sha256};
+use ztest_core::catalog::CaseSet;
 use ztest_core::record::RecordedShard;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,12 +34,25 @@ impl Shard {
         self.number as usize - 1
     }
 
-    /// `tests` are the platform and the scenario of every test, in all shards. They hold no paths,
-    /// which may differ between the machines that run the shards.
-    pub fn recorded<'a>(self, tests: impl Iterator<Item = (&'a str, &'a str)>) -> RecordedShard {
-        let mut names: Vec<_> = tests
-            .map(|(platform, scenario)| format!("{platform}\t{scenario}\n"))
-            .collect();
+    /// `tests` are the platform, the scenario and the chosen cases of every test, in all shards.
+    /// Shards belong together only if they agree on these. Paths may differ between their machines.
+    pub fn recorded<'a>(
+        self,
+        tests: impl Iterator<Item = (&'a str, &'a str, &'a CaseSet)>,
+    ) -> RecordedShard {
+        let describe = |(platform, scenario, chosen): (&str, &str, &CaseSet)| {
+            let mut text = format!("{platform}\t{scenario}\n");
+            if let CaseSet::Only(cases) = chosen {
+                text.push_str("only\n");
+                text.extend(
+                    cases
+                        .iter()
+                        .flat_map(|(suite, case)| [suite, ".", case, "\n"]),
+                );
+            }
+            text
+        };
+        let mut names: Vec<_> = tests.map(describe).collect();
         names.sort();
         RecordedShard {
             number: self.number as usize,

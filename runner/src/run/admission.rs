@@ -4,7 +4,7 @@ use ztest_core::error::Error;
 use ztest_core::record::{Failure, FailureKind, Status};
 use ztest_core::text::shell_line;
 use ztest_device::bench::board::offers;
-use ztest_zephyr::image::{Harness, Image, Origin};
+use ztest_zephyr::image::{HarnessKind, Image, Origin};
 
 use super::Context;
 use crate::run::Test;
@@ -61,7 +61,10 @@ pub fn refusal(test: &Test, context: &Context) -> Option<Status> {
                 reason: reason.to_owned(),
             });
         }
-        (None, true) => return skipped("not in quarantine".to_owned()),
+        (None, true) => {
+            let reason = "not in quarantine".to_owned();
+            return Some(Status::NotRun { reason });
+        }
         _ => {}
     }
     if settings.build == Some(false) {
@@ -113,15 +116,17 @@ pub fn refusal(test: &Test, context: &Context) -> Option<Status> {
         (_, Some(fixture)) => skipped(format!(
             "needs the fixture {fixture}; `--fixture {fixture}` offers it"
         )),
-        (Harness::Manual(name), _) if let Some(meant) = near_miss(name) => Some(Status::Failed(
-            Error::usage(format!("there is no `{name}` harness"))
-                .with_hint(format!("did you mean `{meant}`?"))
-                .into(),
-        )),
-        (Harness::Manual(name), _) => skipped(format!(
+        (HarnessKind::Manual(name), _) if let Some(meant) = near_miss(name) => {
+            Some(Status::Failed(
+                Error::usage(format!("there is no `{name}` harness"))
+                    .with_hint(format!("did you mean `{meant}`?"))
+                    .into(),
+            ))
+        }
+        (HarnessKind::Manual(name), _) => skipped(format!(
             "build only, as the `{name}` harness needs a person or equipment"
         )),
-        (Harness::Unsupported(name), _) => unsupported(
+        (HarnessKind::Unsupported(name), _) => unsupported(
             format!("ztest-runner does not run the {name} harness"),
             twister_hint(image),
         ),

@@ -12,7 +12,7 @@ use ztest_device::bench::Bench;
 use ztest_device::debug::Selector;
 use ztest_device::target::native::{arguments, list_cases};
 use ztest_plan::candidate::{Build, Candidate, Kind};
-use ztest_zephyr::image::{Harness, Image};
+use ztest_zephyr::image::Image;
 
 use super::board::can_choose_cases;
 use super::venue::{NamedBoards, Venue, venue_of};
@@ -94,11 +94,8 @@ impl Test {
             None if image.elf.is_none() && self.venue == Venue::Host => Build::Script,
             None => Build::Image,
         };
-        let will_start = matches!(build, Build::Image | Build::Script)
-            && matches!(
-                image.settings.harness(),
-                Harness::Ztest | Harness::Console | Harness::Shell
-            );
+        let will_start =
+            matches!(build, Build::Image | Build::Script) && image.settings.harness().is_run();
         Ok(Candidate {
             id: self.id.clone(),
             kind: match self.venue {

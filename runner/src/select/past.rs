@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use ztest_core::error::Error;
 use ztest_core::id::TestId;
 use ztest_core::record::{RECORD, Record, RecordedShard, TestResult, Unsettled};
+use ztest_plan::Shard;
 use ztest_plan::history::History;
 use ztest_report::read::{Found, read_record};
 
@@ -97,6 +98,20 @@ pub struct EarlierRun {
 }
 
 impl EarlierRun {
+    /// A shard's record is never split again, since no other shard's record holds its failures.
+    pub fn shard_of_rerun(&self, asked: Option<Shard>) -> Result<Option<Shard>, Error> {
+        let (Some(asked), Some(recorded)) = (asked, &self.shard) else {
+            return Ok(asked);
+        };
+        let (number, count) = (recorded.number, recorded.count);
+        if (asked.position() + 1, asked.count()) != (number, count) {
+            let text =
+                format!("that record is of shard {number}/{count}, but this is shard {asked}");
+            return Err(Error::usage(text).with_hint("give each shard its own record to rerun"));
+        }
+        Ok(None)
+    }
+
     /// `path` is a record, or the directory that holds one.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let file = if path.is_dir() {

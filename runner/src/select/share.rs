@@ -130,10 +130,17 @@ impl Request<'_> {
             share.summary = Some(plan.summary([]));
         }
         if let Some(shard) = self.shard {
+            let scenarios: HashMap<_, _> = loaded
+                .tests
+                .iter()
+                .map(|test| (&test.id, &*test.image.scenario))
+                .collect();
+            let tests = selection
+                .candidates
+                .iter()
+                .map(|test| (test.id.platform(), scenarios[&test.id], &test.chosen));
+            share.shard = Some(shard.recorded(tests));
             selection.shard(shard);
-            let images = loaded.tests.iter().map(|test| &test.image);
-            share.shard =
-                Some(shard.recorded(images.map(|image| (image.board(), &*image.scenario))));
         }
         if self.earlier_run.is_some() {
             share.scope.this_shard = selection.chosen_cases();

@@ -151,7 +151,7 @@ fn quarantined_tests_do_not_run_and_stay_visible_with_their_reason() {
     let verified = with_quarantine(list).args("--quarantine-verify").finish();
     assert_eq!(
         (verified.code, verified.entries[0].message.as_str()),
-        (Some(1), "not in quarantine")
+        (Some(1), "not run: not in quarantine")
     );
     assert_eq!(with_quarantine("").finish().code, Some(1));
 }

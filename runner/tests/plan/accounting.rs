@@ -148,3 +148,72 @@ fn a_flashed_file_that_was_patched_after_linking_is_a_change() {
         assert_ne!(fingerprint(), as_linked, "{change}");
     }
 }
+
+#[test]
+fn a_shards_record_is_rerun_whole_and_by_no_other_shard() {
+    let project = project();
+    project.exits(1, "run good other zbad --shard 2/2 --out out");
+    project.exits(1, "run --rerun-failed out --shard 2/2 --out out");
+    project
+        .exits(2, "run --rerun-failed out --shard 1/2 --out out")
+        .says("of shard 2/2");
+    project.exits(1, "run --rerun-failed out");
+}
+
+#[test]
+fn shards_that_chose_different_tests_do_not_add_up() {
+    let project = project();
+    project.exits(0, "run good other --shard 1/2 --out out/1");
+    project.exits(0, "run good other --shard 2/2 --out out/2 --select good");
+    project.exits(1, "report out").says("lack --shard");
+}
+
+#[test]
+fn a_name_that_no_image_lists_may_be_a_scripts_case() {
+    let project = project();
+    project.shell("printf '#!/bin/sh\\nexit 1\\n' >script; chmod +x script");
+    project.exits(1, "run good script --select good --select hidden_suite");
+    project.exits(0, "run good script --select good");
+}
+
+/// It crashes outside any case once. From then on its one case gives `result`.
+fn crashing_once(result: &str) -> Project {
+    let project = Project::empty();
+    let lines = format!(
+        "echo Running TESTSUITE s; [ -e seen ] || {{ touch seen; kill -SEGV $$; }}
+        echo START - test_a; echo ' {result} - test_a in 0.001 seconds'
+        echo TESTSUITE s succeeded; echo PROJECT EXECUTION SUCCESSFUL"
+    );
+    project.write("lines", lines);
+    project.shell("printf '#!/bin/sh\\n. ./lines\\n' >script; chmod +x script");
+    project
+}
+
+#[test]
+fn a_run_that_only_skips_does_not_clear_a_crash() {
+    for (result, after_retry, after_rerun) in [("PASS", 0, 0), ("SKIP", 1, 4)] {
+        crashing_once(result).exits(after_retry, "run ./script --retries 1");
+        let project = crashing_once(result);
+        project.exits(1, "run ./script --out out");
+        project.exits(after_rerun, "run --rerun-failed out");
+    }
+}
+
+#[test]
+fn a_pass_of_the_same_bytes_on_a_rerun_is_flaky() {
+    let code = r#"#include <unistd.h>
+        ZTEST_SUITE(s, NULL, NULL, NULL, NULL, NULL);
+        ZTEST(s, test_a) { zassert_ok(access("mended", F_OK)); }"#;
+    let project = Project::empty();
+    project.add("moody", Firmware::from_code("moody", code));
+    project.exits(1, "run moody --out first");
+    project.write("mended", "");
+    project
+        .exits(0, "run --rerun-failed first --out same")
+        .says("1 flaky");
+    project.exits(1, "report same --strict");
+
+    project.add("moody", firmware("moody", "s.test_a"));
+    project.exits(0, "run --rerun-failed first --out changed");
+    project.exits(0, "report changed --strict");
+}

@@ -56,6 +56,8 @@ struct Rerun {
     /// Before it, `test_b` becomes `test_renamed`.
     is_after_rename: bool,
     filter: &'static str,
+    /// Its command line repeats the first run's `--shard`.
+    names_shard: bool,
     retries: usize,
 }
 
@@ -73,10 +75,11 @@ fn any_history() -> impl Strategy<Value = History> {
         1 => Just("--filter *.test_a"),
         1 => Just("--filter known.*"),
     ];
-    let rerun = (prop::bool::weighted(0.2), filter, 0..2usize);
-    let rerun = rerun.prop_map(|(is_after_rename, filter, retries)| Rerun {
+    let rerun = (prop::bool::weighted(0.2), filter, any::<bool>(), 0..2usize);
+    let rerun = rerun.prop_map(|(is_after_rename, filter, names_shard, retries)| Rerun {
         is_after_rename,
         filter,
+        names_shard,
         retries,
     });
     let loss = prop::option::weighted(0.2, prop_oneof![Just(Loss::Deleted), Just(Loss::CutShort)]);
@@ -125,6 +128,7 @@ impl History {
         for Rerun {
             is_after_rename,
             filter,
+            names_shard,
             retries,
         } in &self.reruns
         {
@@ -132,8 +136,9 @@ impl History {
                 build("renamed");
             }
             codes = Vec::from_iter((1..=count).map(|shard| {
+                let own = names_shard.then(|| format!("--shard {shard}/{count}")).unwrap_or_default();
                 code_of(format!(
-                    "run --rerun-failed out/{shard} --out out/{shard} --retries {retries} {filter}"
+                    "run --rerun-failed out/{shard} --out out/{shard} --retries {retries} {filter} {own}"
                 ))
             }));
         }

@@ -8,17 +8,19 @@ pub fn firmware() -> Firmware {
         #include <zephyr/kernel.h>
         #ifdef CONFIG_ARM
         #define UART(offset) (*(volatile unsigned *)(0x40002000 + (offset)))
+        static void listen(void) { UART(0x000) = 1; } /* STARTRX */
         static char next_key(void) {
-            UART(0x000) = 1; /* STARTRX */
             while (!UART(0x108)) {} /* RXDRDY */
             UART(0x108) = 0;
             return UART(0x518); /* RXD */
         }
         #else
         #include <stdio.h>
+        static void listen(void) {}
         static char next_key(void) { fflush(stdout); return getchar(); }
         #endif
         int main(void) {
+            listen();
             for (int count = 0;;) {
                 char line[64] = "";
                 printk("\033[1;32muart:~$ \033[m");

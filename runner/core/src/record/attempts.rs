@@ -58,10 +58,12 @@ impl Attempts {
         }
         let is_clean = !attempt.cases.iter().any(CaseResult::is_unsettled);
         // A failure outside any case, such as in a teardown, has no pass line.
-        // A clean retry clears it.
+        // A clean retry clears it, unless that retry only skipped.
         if is_clean && self.policy == Policy::Retry {
             for (id, merged) in &mut self.cases {
-                if !id.subject.is_case() && merged.last_attempt < self.count {
+                let is_over =
+                    merged.last_attempt < self.count && has_pass_in(&id.suite, &attempt.cases);
+                if !id.subject.is_case() && is_over {
                     let pass = CaseResult::new(&id.suite, id.subject.clone(), Status::Passed);
                     merged.replace(pass, board_id);
                 }
@@ -107,6 +109,15 @@ impl Attempts {
         };
         (self.cases.into_values().map(finish).collect(), self.kept)
     }
+}
+
+/// An empty `suite` stands for the whole test.
+pub(super) fn has_pass_in(suite: &str, cases: &[CaseResult]) -> bool {
+    let is_in_suite = |case: &&CaseResult| suite.is_empty() || case.suite == suite;
+    cases
+        .iter()
+        .filter(is_in_suite)
+        .any(|case| case.status == Status::Passed)
 }
 
 impl Merged {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
+use super::attempts::has_pass_in;
 use super::{CaseResult, EarlierFailure, Record, Status, TestResult};
 use crate::catalog::{CaseSet, parent_name};
 use crate::error::{Error, ErrorKind};
@@ -74,6 +75,7 @@ impl Unsettled {
                 let result = TestResult {
                     id: test.id.clone(),
                     path: test.path.clone(),
+                    fingerprint: test.fingerprint.clone(),
                     cases,
                     ..TestResult::default()
                 };
@@ -115,7 +117,7 @@ impl Unsettled {
                 .cases
                 .retain(|entry| !scope.is_for_another_shard(&id, entry));
             let is_left_over = match positions.get(&id) {
-                Some(&at) => carry_entries(earlier.cases, &mut results[at], scope.is_whole(&id)),
+                Some(&at) => carry_entries(earlier, &mut results[at], scope.is_whole(&id)),
                 None if earlier.cases.is_empty() => false,
                 None => {
                     results.push(earlier);
@@ -137,7 +139,8 @@ impl Unsettled {
 
 /// Adds the uncleared entries to `result`. Returns true if there is one, and `result` has no
 /// failure or quarantine to explain it.
-fn carry_entries(entries: Vec<CaseResult>, result: &mut TestResult, is_whole: bool) -> bool {
+fn carry_entries(earlier: TestResult, result: &mut TestResult, is_whole: bool) -> bool {
+    let is_same_image = earlier.fingerprint.is_some() && earlier.fingerprint == result.fingerprint;
     let was_reached = |case: &CaseResult| !matches!(case.status, Status::NotRun { .. });
     let has_run_whole = is_whole && result.was_started && result.cases.iter().all(was_reached);
     let is_quarantined = |case: &CaseResult| matches!(case.status, Status::Quarantined { .. });
@@ -149,7 +152,7 @@ fn carry_entries(entries: Vec<CaseResult>, result: &mut TestResult, is_whole: bo
         by_parent.entry(key).or_default().push(at);
     }
     let mut is_left_over = false;
-    for entry in entries {
+    for mut entry in earlier.cases {
         let key = (entry.suite.clone(), parent_name(&entry.name).to_owned());
         let family = by_parent.get(&key).map_or(&[][..], Vec::as_slice);
         let own = family
@@ -163,7 +166,10 @@ fn carry_entries(entries: Vec<CaseResult>, result: &mut TestResult, is_whole: bo
         };
         let is_settled = match own {
             Some(&at) => is_settled_by(&result.cases[at]),
-            None if !names_a_case(&entry) => has_run_whole,
+            None if !names_a_case(&entry) => {
+                has_run_whole
+                    && (!needs_pass || is_accounted_for || has_pass_in(&entry.suite, &result.cases))
+            }
             // A parameterised case is settled once all of its values are.
             None if !family.is_empty() && *key.1 == *entry.name => {
                 family.iter().all(|at| is_settled_by(&result.cases[*at]))
@@ -180,6 +186,16 @@ fn carry_entries(entries: Vec<CaseResult>, result: &mut TestResult, is_whole: bo
             }
         };
         if is_settled {
+            // The same bytes have now both failed and passed, so the case is flaky.
+            if let Some(case) = own.map(|at| &mut result.cases[*at])
+                && is_same_image
+                && case.status == Status::Passed
+            {
+                entry
+                    .earlier_failures
+                    .retain(|earlier| earlier.failure.is_the_firmwares());
+                case.earlier_failures.splice(..0, entry.earlier_failures);
+            }
             continue;
         }
         is_left_over |= !is_accounted_for;

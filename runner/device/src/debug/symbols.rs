@@ -39,6 +39,14 @@ impl fmt::Display for Place {
     }
 }
 
+/// ccache makes paths relative to the build, so they may climb far up with `..`.
+fn without_detours(file: &str) -> PathBuf {
+    let resolved = file
+        .contains("/../")
+        .then(|| std::fs::canonicalize(file).ok());
+    resolved.flatten().unwrap_or_else(|| file.into())
+}
+
 /// Leaves out a C++ function's parameters, and names ztest's wrapper of a case after the case.
 fn plain_name(function: &str) -> &str {
     let name = function.split('(').next().unwrap_or(function);
@@ -112,7 +120,7 @@ impl Symbols<'_, '_> {
             };
             let source = frame
                 .location
-                .and_then(|at| Some((PathBuf::from(at.file?), at.line?)));
+                .and_then(|at| Some((without_detours(at.file?), at.line?)));
             let is_application = source
                 .as_ref()
                 .is_some_and(|(file, _)| self.is_application(file));

@@ -107,7 +107,10 @@ impl Run<'_> {
         bazel.check_lock_dir(bench.settings.lock_dir.as_deref())?;
         let mut options = options(args, typed, bazel)?;
         let filter = parse_filter(&selection.filtering.filter, bazel.filter.as_deref())?;
-        let shard = selection.shard.or(Bazel::shard()?);
+        let mut shard = selection.shard.or(Bazel::shard()?);
+        if let Some(earlier) = earlier_run {
+            shard = earlier.shard_of_rerun(shard)?;
+        }
         let request = Request {
             args: selection,
             typed,

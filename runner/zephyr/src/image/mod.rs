@@ -30,7 +30,7 @@ pub use self::layout::cmake_variable;
 use self::layout::{Location, locate};
 use self::memory::Records;
 pub use self::paths::{absolute, find_under};
-pub use self::scenario::{Harness, Settings, Words};
+pub use self::scenario::{HarnessKind, Settings, Words};
 pub use self::sources::Sources;
 use self::sysbuild::Sysbuild;
 use crate::file::{BUILD_FILE, IMAGE, ReadError, if_present};
@@ -191,12 +191,12 @@ impl Image {
     }
 
     pub fn set_settings(&mut self, settings: Settings) {
-        self.cases.take_if(|_| settings.is_one_case());
+        self.cases.take_if(|_| settings.harness().has_one_verdict());
         self.settings = settings;
     }
 
     pub fn is_one_case(&self) -> bool {
-        self.config.lacks_ztest() || self.settings.is_one_case()
+        self.config.lacks_ztest() || self.settings.harness().has_one_verdict()
     }
 
     pub fn is_twisters(&self) -> bool {

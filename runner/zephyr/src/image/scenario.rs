@@ -65,7 +65,7 @@ impl Words {
     }
 }
 
-pub enum Harness<'a> {
+pub enum HarnessKind<'a> {
     Ztest,
     Console,
     Shell,
@@ -73,6 +73,20 @@ pub enum Harness<'a> {
     Unsupported(&'a str),
     /// Such as `keyboard` or `net`: twister only builds it.
     Manual(&'a str),
+}
+
+impl HarnessKind<'_> {
+    pub fn is_run(&self) -> bool {
+        !matches!(self, Self::Unsupported(_) | Self::Manual(_))
+    }
+
+    /// Whether it gives one verdict for the whole image, even if that image is ztest.
+    pub fn has_one_verdict(&self) -> bool {
+        match self {
+            Self::Console | Self::Shell => true,
+            Self::Ztest | Self::Unsupported(_) | Self::Manual(_) => false,
+        }
+    }
 }
 
 /// The console harness, but a program also has to exit by itself, as under zephyr-bazel.
@@ -109,12 +123,7 @@ impl Settings {
     }
 
     pub fn takes_input(&self) -> bool {
-        matches!(self.harness(), Harness::Shell)
-    }
-
-    /// Whether the harness gives one verdict for the whole image, even if that is ztest.
-    pub fn is_one_case(&self) -> bool {
-        matches!(self.harness(), Harness::Console | Harness::Shell)
+        matches!(self.harness(), HarnessKind::Shell)
     }
 
     fn shell_commands(&self) -> Option<&[ShellCommand]> {
@@ -165,16 +174,16 @@ impl Settings {
         }
     }
 
-    pub fn harness(&self) -> Harness<'_> {
+    pub fn harness(&self) -> HarnessKind<'_> {
         match self.harness.as_deref().unwrap_or("test") {
-            "test" | "ztest" => Harness::Ztest,
-            "console" | SIGNATURE_HARNESS => Harness::Console,
+            "test" | "ztest" => HarnessKind::Ztest,
+            "console" | SIGNATURE_HARNESS => HarnessKind::Console,
             // A bundle from a release without this harness lacks the commands.
-            "shell" if self.shell_commands().is_none() => Harness::Unsupported("shell"),
-            "shell" => Harness::Shell,
+            "shell" if self.shell_commands().is_none() => HarnessKind::Unsupported("shell"),
+            "shell" => HarnessKind::Shell,
             name @ ("pytest" | "robot" | "gtest" | "ctest" | "power" | "bsim"
-            | "display_capture" | "script") => Harness::Unsupported(name),
-            name => Harness::Manual(name),
+            | "display_capture" | "script") => HarnessKind::Unsupported(name),
+            name => HarnessKind::Manual(name),
         }
     }
 
@@ -188,13 +197,15 @@ impl Settings {
     /// `prompt` is the image's shell prompt.
     pub fn harness_choice(&self, prompt: &str) -> Result<HarnessChoice, String> {
         Ok(match self.harness() {
-            Harness::Console => HarnessChoice::Console(Arc::new(self.patterns()?)),
-            Harness::Shell => {
+            HarnessKind::Console => HarnessChoice::Console(Arc::new(self.patterns()?)),
+            HarnessKind::Shell => {
                 let steps = self.shell_commands().into_iter().flatten();
                 let steps = steps.map(|step| (step.command.as_str(), step.expected.as_deref()));
                 HarnessChoice::Shell(Arc::new(ShellScript::new(prompt, steps)?))
             }
-            _ => HarnessChoice::Ztest,
+            HarnessKind::Ztest | HarnessKind::Unsupported(_) | HarnessKind::Manual(_) => {
+                HarnessChoice::Ztest
+            }
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::image::{Harness, Image, Settings};
+use crate::image::{HarnessKind, Image, Settings};
 
 /// Gives `image` the settings that its scenarios agree on. Returns a note if they are not certain.
 pub fn settle(
@@ -15,7 +15,7 @@ pub fn settle(
         image.set_settings(first.clone());
         return None;
     }
-    let with_harness = |is_wanted: fn(Harness) -> bool| -> Vec<(&String, &Settings)> {
+    let with_harness = |is_wanted: fn(HarnessKind) -> bool| -> Vec<(&String, &Settings)> {
         let is_run =
             |settings: &Settings| !settings.is_build_only() && is_wanted(settings.harness());
         scenarios
@@ -23,9 +23,9 @@ pub fn settle(
             .filter(|(_, settings)| is_run(settings))
             .collect()
     };
-    let ztest = with_harness(|harness| matches!(harness, Harness::Ztest));
-    let console = with_harness(|harness| matches!(harness, Harness::Console | Harness::Shell));
-    let unsupported = with_harness(|harness| matches!(harness, Harness::Unsupported(_)));
+    let ztest = with_harness(|harness| matches!(harness, HarnessKind::Ztest));
+    let console = with_harness(|harness| harness.has_one_verdict());
+    let unsupported = with_harness(|harness| matches!(harness, HarnessKind::Unsupported(_)));
 
     let has_only_ztest = console.is_empty() && unsupported.is_empty();
     let is_judged_as_ztest = !ztest.is_empty() && (has_only_ztest || !image.config.lacks_ztest());
