@@ -38,7 +38,7 @@ fn commands_reach_the_board_through_a_port_a_socket_or_a_command() {
     ] {
         let run = lab
             .run_without_map(&image)
-            .args("--runner probe-rs --probe");
+            .args("--timeout 20s --runner probe-rs --probe");
         let run = run
             .arg(lab.board().probe_rs_selector())
             .arg(option)

@@ -67,7 +67,7 @@ pub async fn watch(
     let mut overrun = 0;
     let mut wait = Wait::default();
     let ending = loop {
-        if let Some(input) = judge.take_input() {
+        if let Some(input) = judge.take_input(started.elapsed()) {
             tracing::debug!("typing {input:?}");
             if let Err(error) = console.send(input.as_bytes()) {
                 break Ending::Fault(error.into());
@@ -94,6 +94,7 @@ pub async fn watch(
         }
         let quiet_period = context.options.judging.quiet_period;
         console.set_passed(judge.has_passed_so_far().then_some(quiet_period));
+        let input_due_at = judge.input_due_at().map(|at| started + at);
         // A console that always has more must leave room for the timer and for other images.
         consume_budget().await;
         tokio::select! {
@@ -125,6 +126,7 @@ pub async fn watch(
             },
             what = wait.until_long() => tap.progress.note(&format!("waiting for {what}")),
             () = &mut timer, if next_end.is_some() => break next_end.map_or(Ending::Stopped, |(_, ending)| ending),
+            Some(()) = async { sleep_until(input_due_at?).await; Some(()) } => {}
         }
     };
     let ending = match ending {

@@ -1,4 +1,5 @@
 //! A firmware that talks as Zephyr's shell does: a coloured prompt with no line end, and an echo.
+//! Like that shell, it drops what is typed just after its first prompt.
 
 use crate::firmware::Firmware;
 
@@ -10,7 +11,7 @@ pub fn firmware() -> Firmware {
         #define UART(offset) (*(volatile unsigned *)(0x40002000 + (offset)))
         static void listen(void) { UART(0x000) = 1; } /* STARTRX */
         static char next_key(void) {
-            while (!UART(0x108)) {} /* RXDRDY */
+            while (!UART(0x108)) k_msleep(1); /* RXDRDY */
             UART(0x108) = 0;
             return UART(0x518); /* RXD */
         }
@@ -21,9 +22,10 @@ pub fn firmware() -> Firmware {
         #endif
         int main(void) {
             listen();
-            for (int count = 0;;) {
+            for (int count = 0, is_first = 1;; is_first = 0) {
                 char line[64] = "";
                 printk("\033[1;32muart:~$ \033[m");
+                if (is_first) next_key();
                 for (int at = 0, key; (key = next_key()) != '\n' && at < 63; at++) printk("%c", line[at] = key);
                 printk("\n");
                 if (!strcmp(line, "version")) printk("Zephyr version 4.2\n");

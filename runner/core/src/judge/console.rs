@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use super::boot_rom::RomStarts;
-use super::harness::{Harness, Progress};
+use super::harness::{Harness, Input, Progress};
 use super::marker::{Evidence, FaultLine, MarkedLine, Marker, Outcome};
 use super::output::{CapturedOutput, failure_of};
 use super::{Ending, Exit, Expectations, Verdict};
@@ -37,10 +37,13 @@ pub trait Goal {
         None
     }
 
-    /// As [`Harness::take_input`].
-    fn take_input(&mut self) -> Option<String> {
+    /// As [`Harness::next_input`].
+    fn next_input(&self) -> Option<&Input> {
         None
     }
+
+    /// As [`Harness::typed`].
+    fn typed(&mut self, _now: Duration) {}
 }
 
 pub struct ConsoleHarness<G> {
@@ -180,8 +183,12 @@ impl<G: Goal> Harness for ConsoleHarness<G> {
         self.goal.preview(unfinished_line);
     }
 
-    fn take_input(&mut self) -> Option<String> {
-        self.goal.take_input()
+    fn next_input(&self) -> Option<&Input> {
+        self.goal.next_input()
+    }
+
+    fn typed(&mut self, now: Duration) {
+        self.goal.typed(now);
     }
 
     fn progress(&self) -> Progress {

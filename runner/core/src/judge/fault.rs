@@ -151,7 +151,9 @@ impl Fault {
         }
         if self.is_locked_up || self.is_cut_short() {
             message += ", and the core locked up, most likely from a stack overflow";
-        } else if dump.contains("Stacking error") && !message.starts_with("Stack overflow") {
+        } else if dump.contains("Stacking error")
+            && self.reason.as_deref() != Some("Stack overflow")
+        {
             message += ", most likely from a stack overflow";
         }
         message

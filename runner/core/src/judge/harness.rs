@@ -26,6 +26,12 @@ pub enum Progress {
     Over,
 }
 
+pub struct Input {
+    pub text: String,
+    /// It is typed no sooner than this long after the start.
+    pub at: Duration,
+}
+
 /// Judges one start of an image. The two `read` functions get all of the console, in order.
 pub trait Harness {
     /// Takes output that holds no marker, line ends included.
@@ -37,10 +43,13 @@ pub trait Harness {
     /// Shows the line that has not ended yet, such as a prompt. It will be read again once it ends.
     fn preview(&mut self, _unfinished_line: &[u8]) {}
 
-    /// Returns what is to be typed into the console, once.
-    fn take_input(&mut self) -> Option<String> {
+    /// What is to be typed into the console next. Further output may change it.
+    fn next_input(&self) -> Option<&Input> {
         None
     }
+
+    /// That input has been typed.
+    fn typed(&mut self, _now: Duration) {}
 
     fn progress(&self) -> Progress;
 

@@ -277,9 +277,18 @@ impl Judge {
         }
     }
 
-    /// Returns what the harness wants to have typed into the console, once.
-    pub fn take_input(&mut self) -> Option<String> {
-        self.reader.harness.take_input()
+    /// When the harness next wants to type into the console.
+    pub fn input_due_at(&self) -> Option<Duration> {
+        Some(self.reader.harness.next_input()?.at)
+    }
+
+    /// Returns what is due to be typed, once.
+    pub fn take_input(&mut self, elapsed: Duration) -> Option<String> {
+        let harness = &mut self.reader.harness;
+        let due = harness.next_input().filter(|input| input.at <= elapsed)?;
+        let text = due.text.clone();
+        harness.typed(elapsed);
+        Some(text)
     }
 
     /// The time at which reading can stop, unless more output comes first.

@@ -1,10 +1,12 @@
 //! twister's shell harness: types commands into Zephyr's shell, and checks each answer.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use fancy_regex::Regex;
 
 use super::console::Goal;
+use super::harness::Input;
 use super::patterns::{LineBuffer, compile, forms_of};
 use crate::record::{Failure, FailureKind};
 use crate::text::shortened;
@@ -13,6 +15,11 @@ use crate::text::shortened;
 const MAX_COMMAND: usize = 1024;
 /// How much of a wrong answer the failure's message quotes. The case's output has the rest.
 const QUOTED_ANSWER: usize = 200;
+
+/// Until the shell answers, Enter is pressed this often. Its first prompt may have gone unheard.
+const ENTER_BEFORE_PROMPT: Duration = Duration::from_millis(500);
+/// Zephyr's shell drops what is typed just after its first prompt, so one Enter is not enough.
+const ENTER_AFTER_PROMPT: Duration = Duration::from_millis(20);
 
 #[derive(Debug)]
 pub struct ShellScript {
@@ -74,7 +81,10 @@ impl Step {
 }
 
 enum Phase {
-    FirstPrompt,
+    /// The shell has yet to answer an empty line.
+    Greeting {
+        has_prompt: bool,
+    },
     /// The shell has yet to repeat the command. It breaks a long one into lines, which are joined here.
     Echo(String),
     Answer(Answer),
@@ -93,7 +103,7 @@ pub struct Dialogue {
     step: usize,
     phase: Phase,
     line: LineBuffer,
-    input: Option<String>,
+    input: Option<Input>,
     failure: Option<Failure>,
 }
 
@@ -102,9 +112,9 @@ impl Dialogue {
         Self {
             script,
             step: 0,
-            phase: Phase::FirstPrompt,
+            phase: Phase::Greeting { has_prompt: false },
             line: LineBuffer::default(),
-            input: None,
+            input: Some(enter_at(ENTER_BEFORE_PROMPT)),
             failure: None,
         }
     }
@@ -112,7 +122,10 @@ impl Dialogue {
     fn begin_step(&mut self, step: usize) {
         self.step = step;
         // The second line end waits behind the command, and then ends the line of the next prompt.
-        self.input = (self.script.steps.get(step)).map(|step| format!("{}\n\n", step.command));
+        self.input = (self.script.steps.get(step)).map(|step| Input {
+            text: format!("{}\n\n", step.command),
+            at: Duration::ZERO,
+        });
         self.phase = match self.input {
             Some(_) => Phase::Echo(String::new()),
             None => Phase::Done,
@@ -129,8 +142,8 @@ impl Dialogue {
             return;
         };
         match &mut self.phase {
-            Phase::FirstPrompt if after_prompt.is_some() => self.begin_step(0),
-            Phase::FirstPrompt | Phase::Done => {}
+            Phase::Greeting { .. } if after_prompt == Some("") => self.begin_step(0),
+            Phase::Greeting { .. } | Phase::Done => {}
             Phase::Echo(heard) => {
                 heard.push_str(&without_spaces(&text));
                 if heard.contains(&without_spaces(&step.command)) {
@@ -158,6 +171,11 @@ impl Dialogue {
             }
         }
     }
+}
+
+fn enter_at(at: Duration) -> Input {
+    let text = "\n".to_owned();
+    Input { text, at }
 }
 
 fn without_spaces(text: &str) -> String {
@@ -194,11 +212,13 @@ impl Goal for Dialogue {
     }
 
     fn preview(&mut self, unfinished_line: &[u8]) {
-        let has_prompt = |line: Vec<u8>| forms_of(&line)[1].contains(&self.script.prompt);
-        if matches!(self.phase, Phase::FirstPrompt)
-            && has_prompt(self.line.followed_by(unfinished_line))
+        if let Phase::Greeting {
+            has_prompt: has_prompt @ false,
+        } = &mut self.phase
+            && forms_of(&self.line.followed_by(unfinished_line))[1].contains(&self.script.prompt)
         {
-            self.begin_step(0);
+            *has_prompt = true;
+            self.input = Some(enter_at(Duration::ZERO));
         }
     }
 
@@ -211,7 +231,12 @@ impl Goal for Dialogue {
     fn what_is_missing(&self) -> Option<String> {
         let command = || &self.script.steps[self.step].command;
         match self.phase {
-            Phase::FirstPrompt => Some(format!("with no shell prompt `{}`", self.script.prompt)),
+            Phase::Greeting { has_prompt: false } => {
+                Some(format!("with no shell prompt `{}`", self.script.prompt))
+            }
+            Phase::Greeting { has_prompt: true } => {
+                Some("at a prompt that takes no input".to_owned())
+            }
             Phase::Echo(_) => Some(format!("before the shell took the command `{}`", command())),
             Phase::Answer(_) => Some(format!("during the command `{}`", command())),
             Phase::Done => None,
@@ -227,7 +252,15 @@ impl Goal for Dialogue {
         self.failure.take()
     }
 
-    fn take_input(&mut self) -> Option<String> {
-        self.input.take()
+    fn next_input(&self) -> Option<&Input> {
+        self.input.as_ref()
+    }
+
+    fn typed(&mut self, now: Duration) {
+        self.input = match self.phase {
+            Phase::Greeting { has_prompt: false } => Some(enter_at(now + ENTER_BEFORE_PROMPT)),
+            Phase::Greeting { has_prompt: true } => Some(enter_at(now + ENTER_AFTER_PROMPT)),
+            _ => None,
+        };
     }
 }

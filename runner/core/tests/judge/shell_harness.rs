@@ -31,16 +31,21 @@ fn outcome(command: &str, expected: Option<&str>, console: &str) -> String {
 #[test]
 fn each_command_is_typed_once_the_shell_is_ready_for_it() {
     let mut judge = Judge::new(script(&[("one", Some("1")), ("two", None)]));
-    for (output, input, is_enough) in [
-        ("*** Booting Zephyr OS build v4.2.0 ***\r\n", None, false),
-        (PROMPT, Some("one\n\n"), false),
-        (&format!("one\r\n1\r\n{PROMPT}"), None, false),
-        (&format!("\r\n{PROMPT}"), Some("two\n\n"), false),
-        (&format!("two\r\n{PROMPT}\r\n"), None, true),
+    for (ms, output, input, is_enough) in [
+        (0, "*** Booting Zephyr OS build v4.2.0 ***\r\n", None, false),
+        (500, "", Some("\n"), false),
+        (600, PROMPT, Some("\n"), false),
+        (610, "", None, false),
+        (620, "", Some("\n"), false),
+        (630, &format!("\r\n{PROMPT}"), Some("one\n\n"), false),
+        (700, &format!("one\r\n1\r\n{PROMPT}"), None, false),
+        (700, &format!("\r\n{PROMPT}"), Some("two\n\n"), false),
+        (700, &format!("two\r\n{PROMPT}\r\n"), None, true),
     ] {
-        judge.feed(output.as_bytes(), Duration::ZERO);
-        assert_eq!(judge.take_input().as_deref(), input, "{output:?}");
-        assert_eq!(judge.enough_at().is_some(), is_enough, "{output:?}");
+        let now = Duration::from_millis(ms);
+        judge.feed(output.as_bytes(), now);
+        assert_eq!(judge.take_input(now).as_deref(), input, "{ms} {output:?}");
+        assert_eq!(judge.enough_at().is_some(), is_enough, "{ms} {output:?}");
     }
     assert_eq!(judge.finish(Ending::Stopped, Duration::ZERO).cases, []);
 }
@@ -87,6 +92,7 @@ fn a_command_that_the_shell_lacks_fails_unless_that_is_expected() {
 fn a_timeout_says_how_far_the_dialogue_came() {
     for (console, when) in [
         ("booted\n", "with no shell prompt `uart:~$`"),
+        ("> ", "at a prompt that takes no input"),
         ("> \n", "before the shell took the command `go`"),
         ("> \n> go\ndone\n", "during the command `go`"),
     ] {

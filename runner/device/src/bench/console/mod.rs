@@ -184,7 +184,8 @@ impl<'a> Line<'a> {
         let stream = match &self.open {
             Some(Open::Serial(_, stream) | Open::Tcp(stream)) => stream,
             Some(Open::Command(command)) => command.terminal(),
-            None => return Err(self.unplugged()),
+            // The input is lost, as on a wire. Reading reports a port that stays away.
+            None => return Ok(()),
         };
         stream.write_now(input).map_err(|error| {
             Error::bench(format!(
