@@ -105,11 +105,11 @@ fn no_match(unmatched: &[&str], candidates: &[Candidate], is_path: impl Fn(&str)
             names.extend([suite.to_owned(), format!("{suite}.{case}")]);
         }
     }
-    let mut failure = Error::new(ErrorKind::NoTests, "no selector matches a test");
+    let mut error = Error::new(ErrorKind::NoTests, "no selector matches a test");
     let (first, others) = unmatched.split_at(unmatched.len().min(SHOWN_WITH_NEAREST));
     for selector in first {
         if is_path(selector) {
-            failure = failure.with_detail(format!("no test depends on {}", quoted(selector)));
+            error = error.with_detail(format!("no test depends on {}", quoted(selector)));
             continue;
         }
         let start = &selector[..selector.floor_char_boundary(200)];
@@ -117,14 +117,14 @@ fn no_match(unmatched: &[&str], candidates: &[Candidate], is_path: impl Fn(&str)
         let mut nearest = Vec::from_iter(names.iter().map(String::as_str).map(distance));
         nearest.sort_unstable();
         let nearest = Vec::from_iter(nearest.iter().take(3).map(|(_, name)| *name));
-        failure = failure.with_detail(format!(
+        error = error.with_detail(format!(
             "{}; nearest: {}",
             quoted(selector),
             nearest.join(", ")
         ));
     }
     if !others.is_empty() {
-        failure = failure.with_detail(format!("nor {}", listed(others)));
+        error = error.with_detail(format!("nor {}", listed(others)));
     }
-    failure.with_hint("with --allow-no-tests, that is an empty plan and no error")
+    error.with_hint("with --allow-no-tests, that is an empty plan and no error")
 }

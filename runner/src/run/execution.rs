@@ -158,7 +158,7 @@ async fn run_attempt(
             .map_err(Failure::from),
     };
     attempt.cases = match (outcome, context.stop.reason()) {
-        (Err(failure), _) => results_without_start(test, &Status::Failed(failure.into())),
+        (Err(failure), _) => results_without_start(test, &Status::Failed(failure)),
         (Ok(cases), Some(reason)) if cases.is_empty() => {
             let reason = reason.why_not_run().to_owned();
             results_without_start(test, &Status::NotRun { reason })

@@ -5,7 +5,9 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use ztest_core::catalog::{Catalog, parent_name};
-use ztest_core::judge::{Ending, Exit, Expectations, HarnessChoice, Judge, Patterns, Start, Verdict};
+use ztest_core::judge::{
+    Ending, Exit, Expectations, HarnessChoice, Judge, Patterns, Start, Verdict,
+};
 use ztest_core::record::Status;
 use ztest_core::text::printable;
 use ztest_runner_fuzz::chunk_size;

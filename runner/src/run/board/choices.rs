@@ -42,22 +42,22 @@ pub async fn choices(
                 plan,
                 rtt_block,
             }),
-            Err(failure)
-                if failure.kind == ErrorKind::Bench
+            Err(error)
+                if error.kind == ErrorKind::Bench
                     || selector.is_some() && !task.can_choose_cases() =>
             {
-                faults.push((board.id, failure));
+                faults.push((board.id, error));
             }
-            Err(failure) => return Err(failure),
+            Err(error) => return Err(error),
         }
     }
-    for (id, failure) in faults {
+    for (id, error) in faults {
         if choices.is_empty() {
-            return Err(failure);
+            return Err(error);
         }
         context
             .events
-            .note(&format!("board `{id}` is left out: {}", failure.message));
+            .note(&format!("board `{id}` is left out: {}", error.message));
     }
     Ok(choices)
 }

@@ -72,8 +72,8 @@ impl Task<'_> {
         };
         match west::plan(self, Some(runner)).await {
             Ok(plan) => Ok(self.with_resets(plan, None)),
-            Err(failure) => {
-                Err(failure.with_detail(format!("west is needed because {}", refusal.message)))
+            Err(error) => {
+                Err(error.with_detail(format!("west is needed because {}", refusal.message)))
             }
         }
     }

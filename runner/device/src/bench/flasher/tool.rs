@@ -213,7 +213,7 @@ impl Tool {
             failure = failure.with_detail(format!("command: {command}"));
         }
         if let Some(hint) = &self.step.failure_hint {
-            failure = failure.with_hint(format!("{hint}"));
+            failure = failure.with_hint(hint);
         }
         lines[lines.len().saturating_sub(SHOWN_LINES)..]
             .iter()

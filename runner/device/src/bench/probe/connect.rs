@@ -98,9 +98,10 @@ pub fn attach(boot: &Boot) -> Result<Session, Error> {
     };
     session
         .map_err(during(&step))
-        .map_err(|failure| match failure.message.contains("erase_all") {
-            true => failure
-                .with_hint("the chip is protected; --recover unlocks it by erasing all of it"),
-            false => failure.with_hint("check the board's power, and that this is its chip"),
+        .map_err(|error| match error.message.contains("erase_all") {
+            true => {
+                error.with_hint("the chip is protected; --recover unlocks it by erasing all of it")
+            }
+            false => error.with_hint("check the board's power, and that this is its chip"),
         })
 }

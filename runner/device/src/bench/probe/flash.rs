@@ -80,7 +80,7 @@ pub fn check_flashed(session: &mut Session, boot: &Boot) -> Result<(), Error> {
         let name = image.path.display();
         let loader = match load(session, image) {
             Ok(loader) => loader,
-            Err(failure) if boot.must_read_back => return Err(failure),
+            Err(error) if boot.must_read_back => return Err(error),
             // The other tool may know a memory that probe-rs does not.
             Err(_) => continue,
         };

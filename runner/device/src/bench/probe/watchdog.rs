@@ -17,9 +17,9 @@ impl Watchdog {
         thread::spawn(move || {
             while starts_and_ends.recv().is_ok() {
                 if starts_and_ends.recv_timeout(LIMIT) == Err(RecvTimeoutError::Timeout) {
-                    let failure = Error::bench("the probe stopped answering during the test")
+                    let error = Error::bench("the probe stopped answering during the test")
                         .with_hint("check its cable, or replug it");
-                    std::process::exit(super::worker::report(&failure).into());
+                    std::process::exit(super::worker::report(&error).into());
                 }
             }
         });

@@ -33,13 +33,13 @@ pub fn serve(request: &str) -> u8 {
             Request::Boot(boot) => self::boot(&boot),
             Request::Stack(boot, abi, elf) => print_stack(&boot, abi, &elf),
         });
-    served.map_or_else(|failure| report(&failure), |()| 0)
+    served.map_or_else(|error| report(&error), |()| 0)
 }
 
 /// Prints the error as JSON, on the last line of standard error. Returns the exit code.
-pub(super) fn report(failure: &Error) -> u8 {
-    eprintln!("\n{}", serde_json::json!(failure));
-    failure.kind.exit_code()
+pub(super) fn report(error: &Error) -> u8 {
+    eprintln!("\n{}", serde_json::json!(error));
+    error.kind.exit_code()
 }
 
 fn reset_and_halt(session: &mut Session) -> Result<(), Error> {
