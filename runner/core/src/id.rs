@@ -6,6 +6,8 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
+use crate::wildcard::Wildcard;
+
 /// A scenario or a Bazel target, on a platform. It is made once, when the test is loaded.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TestId {
@@ -68,6 +70,50 @@ impl fmt::Display for TestId {
 /// twister may write the test's path before a scenario, as in `tests/kernel/common/kernel.common`.
 pub fn without_test_path(scenario: &str) -> &str {
     scenario.rsplit_once('/').map_or(scenario, |(_, name)| name)
+}
+
+/// How a user names tests, with `--scenario` or a selector: `name`, `name#2`, or twister's
+/// `path/name`. `*` stands for any text.
+#[derive(Clone)]
+pub struct TestPattern {
+    /// A test may itself be named by a path, so the whole text counts as well as its last part.
+    names: [Wildcard; 2],
+    instance: Option<u32>,
+}
+
+impl TestPattern {
+    pub fn new(text: &str) -> Self {
+        let id = TestId::new("", text);
+        Self {
+            names: [id.name(), without_test_path(id.name())].map(Wildcard::new),
+            instance: id.instance,
+        }
+    }
+
+    /// For a text that is a file's path, whose last part is not a scenario.
+    pub fn of_path(text: &str) -> Self {
+        let Self {
+            names: [whole, _],
+            instance,
+        } = Self::new(text);
+        Self {
+            names: [whole.clone(), whole],
+            instance,
+        }
+    }
+
+    /// The names that it matches, if it has no `*`.
+    pub fn plain_names(&self) -> Option<[&str; 2]> {
+        Some([self.names[0].as_plain()?, self.names[1].as_plain()?])
+    }
+
+    pub fn matches_name_of(&self, id: &TestId) -> bool {
+        self.names.iter().any(|name| name.matches(id.name()))
+    }
+
+    pub fn matches(&self, id: &TestId) -> bool {
+        self.matches_name_of(id) && (self.instance.is_none() || self.instance == id.instance)
+    }
 }
 
 /// What an entry in a test's result is about. Reports put subjects other than cases in parentheses,

@@ -13,6 +13,14 @@ impl Wildcard {
         }
     }
 
+    /// The text, if it has no `*`.
+    pub fn as_plain(&self) -> Option<&str> {
+        match self.parts.as_slice() {
+            [whole] => Some(whole),
+            _ => None,
+        }
+    }
+
     pub fn matches(&self, name: &str) -> bool {
         match self.parts.as_slice() {
             [first, middle @ .., last] => {

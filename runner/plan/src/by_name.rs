@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use ztest_core::catalog::{CaseSet, Catalog};
-use ztest_core::id::without_test_path;
-use ztest_core::wildcard::Wildcard;
+use ztest_core::id::{TestId, TestPattern};
 
 use super::Selection;
 use super::patterns::{Patterns, without_values};
@@ -22,7 +21,9 @@ struct Index<'a> {
     patterns: Patterns,
     by_pattern: HashMap<usize, Vec<&'a str>>,
     by_text: HashMap<String, Vec<&'a str>>,
-    starred: Vec<(Wildcard, &'a str)>,
+    /// Patterns for whole tests. Those without a `*` are found by the names that they match.
+    by_test_name: HashMap<String, Vec<(TestPattern, &'a str)>>,
+    starred: Vec<(TestPattern, &'a str)>,
 }
 
 impl<'a> Index<'a> {
@@ -31,15 +32,29 @@ impl<'a> Index<'a> {
         if let Some(at) = self.patterns.add(&name) {
             self.by_pattern.entry(at).or_default().push(selector);
         }
-        if name.contains('*') {
-            self.starred.push((Wildcard::new(&name), selector));
-        }
-        let scenario = without_test_path(&name);
-        if scenario != name && !is_path {
-            let selectors = self.by_text.entry(scenario.to_owned()).or_default();
-            selectors.push(selector);
+        let pattern = if is_path || name.contains('*') {
+            TestPattern::of_path(&name)
+        } else {
+            TestPattern::new(&name)
+        };
+        match pattern.plain_names() {
+            Some(names) => {
+                for plain in names {
+                    let patterns = self.by_test_name.entry(plain.to_owned()).or_default();
+                    patterns.push((pattern.clone(), selector));
+                }
+            }
+            None => self.starred.push((pattern, selector)),
         }
         self.by_text.entry(name).or_default().push(selector);
+    }
+
+    fn naming_whole(&self, test: &TestId) -> impl Iterator<Item = &'a str> {
+        let plain = self.by_test_name.get(test.name()).into_iter().flatten();
+        let matching = plain
+            .chain(&self.starred)
+            .filter(|(pattern, _)| pattern.matches(test));
+        matching.map(|(_, selector)| *selector)
     }
 
     fn spelled(&self, text: &str) -> impl Iterator<Item = &'a str> + use<'a, '_> {
@@ -64,14 +79,7 @@ pub fn match_names<'a>(
             let place = place_and_name(selector).0;
             place.is_none_or(|place| place == own_place.trim_start())
         };
-        let starred = index.starred.iter();
-        let starred = starred.filter(|(wildcard, _)| wildcard.matches(id.name()));
-        let for_whole_test: HashSet<_> = index
-            .spelled(&id.label())
-            .chain(index.spelled(id.name()))
-            .chain(starred.map(|(_, selector)| *selector))
-            .filter(is_for_it)
-            .collect();
+        let for_whole_test: HashSet<_> = index.naming_whole(id).filter(is_for_it).collect();
         let mut cases = Catalog::default();
         for name in candidate.names() {
             let patterns = index.patterns.matching(&name);

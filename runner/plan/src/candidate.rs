@@ -11,7 +11,7 @@ use super::patterns::CaseName;
 #[derive(Clone, Debug, Default)]
 pub struct Candidate {
     pub id: TestId,
-    pub kind: Kind,
+    pub venue: Venue,
     pub build: Build,
     /// None if there is no image, or if this command does not need fingerprints.
     pub fingerprint: Option<String>,
@@ -29,15 +29,17 @@ pub struct Candidate {
     pub boards: Vec<Vec<String>>,
 }
 
+/// Where a test runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum Venue {
     #[default]
-    Program,
-    Emulated,
-    OnBoard,
-    BazelTarget,
-    /// It is only reported, as a failed build is.
-    NotStarted,
+    Host,
+    Qemu,
+    Board,
+    /// Bazel decides.
+    Bazel,
+    /// It is only reported, as a failed build is, or an image for a simulator that we do not drive.
+    Nowhere,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -57,7 +59,7 @@ impl Candidate {
     pub fn of_label(label: &str) -> Self {
         Self {
             id: TestId::new("", label),
-            kind: Kind::BazelTarget,
+            venue: Venue::Bazel,
             ..Self::default()
         }
     }

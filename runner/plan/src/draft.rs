@@ -6,7 +6,7 @@ use std::time::Duration;
 use indexmap::IndexSet;
 use ztest_core::text::counted;
 
-use super::candidate::{Candidate, Kind};
+use super::candidate::{Candidate, Venue};
 use super::estimate::{Estimate, Micros, estimate};
 use super::file::{PLAN_VERSION, Part, PlanFile, PlannedJob, PlannedTest};
 use super::history::History;
@@ -136,7 +136,7 @@ impl<'a> Draft<'a> {
                     .unzip(),
                 None => (Vec::new(), estimate.cases.clone()),
             };
-            let need = (candidate.kind == Kind::OnBoard)
+            let need = (candidate.venue == Venue::Board)
                 .then_some((candidate.id.platform(), &*candidate.boards));
             draft.origins.push((at, names));
             draft.work.push(Work {
@@ -158,7 +158,7 @@ impl<'a> Draft<'a> {
                 None => (0..self.cores.min(self.work.len()))
                     .flat_map(|core| (0..jobs).map(move |job| Lane::Core(job, core)))
                     .collect(),
-                Some((kind, [])) => (0..jobs).map(|job| Lane::Board(job, kind)).collect(),
+                Some((venue, [])) => (0..jobs).map(|job| Lane::Board(job, venue)).collect(),
                 Some((_, benches)) => (benches.iter().enumerate())
                     .flat_map(|(job, boards)| {
                         boards.iter().map(move |board| Lane::Board(job, board))

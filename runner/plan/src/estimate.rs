@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use ztest_core::record::{Status, TestResult};
 
-use super::candidate::{Candidate, Kind};
+use super::candidate::{Candidate, Venue};
 use super::history::History;
 use super::names::{ResultName, TestIndex};
 
@@ -28,12 +28,12 @@ pub struct Estimate {
     pub has_history: bool,
 }
 
-fn guess_for_a_start(kind: Kind) -> Micros {
-    match kind {
-        Kind::NotStarted => 0,
-        Kind::Program => 10 * MILLISECOND,
-        Kind::Emulated | Kind::BazelTarget => 100 * MILLISECOND,
-        Kind::OnBoard => 10 * SECOND,
+fn guess_for_a_start(venue: Venue) -> Micros {
+    match venue {
+        Venue::Nowhere => 0,
+        Venue::Host => 10 * MILLISECOND,
+        Venue::Qemu | Venue::Bazel => 100 * MILLISECOND,
+        Venue::Board => 10 * SECOND,
     }
 }
 
@@ -70,21 +70,21 @@ fn micros(duration: std::time::Duration) -> Micros {
 
 /// Scales the times in `cases` so that, with the start, they add up to the test's wall time.
 /// Returns the time of the start, or None if flashing was skipped.
-fn fit_to_wall_time(result: &TestResult, kind: Kind, cases: &mut [Micros]) -> Option<Micros> {
+fn fit_to_wall_time(result: &TestResult, venue: Venue, cases: &mut [Micros]) -> Option<Micros> {
     let (waiting, flashing) = (result.bench.as_ref()).map_or((0, 0), |bench| {
         (micros(bench.lock_wait), micros(bench.flash))
     });
     let wall = micros(result.duration).saturating_sub(waiting);
     let (sum, count) = (cases.iter().sum::<Micros>(), cases.len() as Micros);
     let least = match flashing {
-        0 if kind == Kind::OnBoard => 0,
-        0 => guess_for_a_start(kind).min(wall / 2),
+        0 if venue == Venue::Board => 0,
+        0 => guess_for_a_start(venue).min(wall / 2),
         flashing => flashing.min(wall),
     };
     // A simulator's clock may stand still while a case computes, so its cases get
     // the unexplained time.
-    let start = match kind {
-        Kind::OnBoard => wall.saturating_sub(sum).max(least),
+    let start = match venue {
+        Venue::Board => wall.saturating_sub(sum).max(least),
         _ => least,
     };
     let body = wall - start;
@@ -126,7 +126,7 @@ fn observe(candidates: &[Candidate], history: &History) -> Vec<Observed> {
         }
         let (names, mut times): (Vec<_>, Vec<_>) = totals.into_iter().unzip();
         if let Some(test) = names.iter().map(|name| name.0).min().filter(|_| is_wall) {
-            let start = fit_to_wall_time(result, candidates[test].kind, &mut times);
+            let start = fit_to_wall_time(result, candidates[test].venue, &mut times);
             observed[test]
                 .starts
                 .0
@@ -171,11 +171,11 @@ fn measure(candidate: &Candidate, mut observed: Observed) -> (Option<Micros>, Ve
 
 /// Sums and counts of times, by kind and platform. None stands for all platforms of that kind.
 #[derive(Default)]
-struct Means<'a>(HashMap<(Kind, Option<&'a str>), (Micros, Micros)>);
+struct Means<'a>(HashMap<(Venue, Option<&'a str>), (Micros, Micros)>);
 
 impl<'a> Means<'a> {
-    fn keys(of: &'a Candidate) -> [(Kind, Option<&'a str>); 2] {
-        [(of.kind, Some(of.id.platform())), (of.kind, None)]
+    fn keys(of: &'a Candidate) -> [(Venue, Option<&'a str>); 2] {
+        [(of.venue, Some(of.id.platform())), (of.venue, None)]
     }
 
     fn add(&mut self, of: &'a Candidate, times: &[Option<Micros>]) {
@@ -211,7 +211,7 @@ pub fn estimate(candidates: &[Candidate], history: &History) -> Vec<Estimate> {
         .any(|(_, (_, times))| times.iter().any(Option::is_some));
     let mut estimates = Vec::new();
     for (candidate, (start, times)) in measured {
-        if candidate.kind == Kind::NotStarted {
+        if candidate.venue == Venue::Nowhere {
             estimates.push(Estimate {
                 start: 0,
                 cases: vec![0; times.len()],
@@ -234,7 +234,7 @@ pub fn estimate(candidates: &[Candidate], history: &History) -> Vec<Estimate> {
         estimates.push(Estimate {
             start: start
                 .or(starts.near(candidate))
-                .unwrap_or(guess_for_a_start(candidate.kind)),
+                .unwrap_or(guess_for_a_start(candidate.venue)),
             has_history: known * 2 >= times.len(),
             cases: times
                 .into_iter()

@@ -10,7 +10,7 @@ use ztest_core::error::{Error, ErrorKind};
 use ztest_core::id::TestId;
 use ztest_core::record::Unsettled;
 
-use super::candidate::{Candidate, Kind};
+use super::candidate::{Candidate, Venue};
 use super::patterns::CaseName;
 use super::{Filter, Shard};
 
@@ -99,9 +99,9 @@ fn apply_filter(candidate: &mut Candidate, filter: &Filter) {
     } else if matching.is_empty() || candidate.can_select {
         let cases = matching.iter().map(|name| (name.suite, name.case));
         return candidate.narrow(&cases.collect());
-    } else if candidate.kind == Kind::OnBoard {
+    } else if candidate.venue == Venue::Board {
         "choosing cases needs a probe and a chip that probe-rs knows (see --probe and --chip), and an Arm or RISC-V image that is built without CONFIG_LTO"
-    } else if candidate.kind == Kind::Emulated {
+    } else if candidate.venue == Venue::Qemu {
         "choosing cases needs an Arm, RISC-V or 32-bit x86 image that is built without CONFIG_LTO"
     } else {
         "it can only run all of its cases"

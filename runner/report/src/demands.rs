@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use ztest_core::error::{Error, ErrorKind};
-use ztest_core::id::CaseId;
-use ztest_core::record::{CaseResult, Status};
+use ztest_core::record::{self, Attempts, CaseResult, Policy, Status};
 use ztest_core::text::counted;
 
 use super::model::{Attempt, Report, Target};
@@ -69,21 +68,31 @@ pub fn require_every_shard(report: &mut Report, is_partial: bool) {
 /// Only a pass of that case clears its failure.
 pub fn require_passes_after_failures(report: &mut Report) {
     for attempts in report.attempts_by_target() {
-        let with_status = |is_wanted: fn(&Status) -> bool| -> HashSet<CaseId> {
-            let cases = attempts.iter().flat_map(|attempt| &attempt.result.cases);
-            cases
-                .filter(|case| is_wanted(&case.status))
-                .map(CaseResult::id)
-                .collect()
-        };
         if !attempts.iter().any(|attempt| attempt.passed_on_retry) {
             continue;
         }
-        let passed = with_status(|status| *status == Status::Passed);
-        let skipped = with_status(|status| matches!(status, Status::Skipped { .. }));
-        let never_passed = |case: &CaseResult| {
-            case.failure().is_some() && skipped.contains(&case.id()) && !passed.contains(&case.id())
-        };
+        let (failed, passed): (Vec<_>, Vec<_>) = attempts
+            .iter()
+            .partition(|attempt| attempt.outcome().is_failure());
+        let mut merged = Attempts::new(Policy::Retry);
+        for attempt in failed.iter().chain(&passed) {
+            let cases = attempt.result.cases.clone();
+            merged.add(record::Attempt {
+                cases,
+                ..Default::default()
+            });
+        }
+        // Bazel makes up an entry for a test that wrote no XML, and no later attempt repeats it.
+        let repeated = passed.iter().flat_map(|attempt| &attempt.result.cases);
+        let repeated: HashSet<_> = repeated.map(CaseResult::id).collect();
+        let (cases, _) = merged.finish();
+        let standing = cases.iter().filter(|case| case.failure().is_some());
+        let standing: HashSet<_> = standing
+            .map(CaseResult::id)
+            .filter(|id| repeated.contains(id))
+            .collect();
+        let never_passed =
+            |case: &CaseResult| case.failure().is_some() && standing.contains(&case.id());
         for attempt in attempts {
             attempt.passed_on_retry &= !attempt.result.cases.iter().any(never_passed);
         }

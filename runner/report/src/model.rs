@@ -116,6 +116,7 @@ impl Default for Position {
 
 /// Bazel's verdict on an attempt or a target, spelled as in its event stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum BazelStatus {
     /// Bazel did not run the test, or its verdict was not found.

@@ -6,6 +6,7 @@ use ztest_core::record::{CaseResult, Failure, FailureKind, Status};
 
 /// The worst comes first, so the minimum of several outcomes sums them up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Failed,

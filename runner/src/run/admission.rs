@@ -8,7 +8,7 @@ use ztest_zephyr::image::{HarnessKind, Image, Origin};
 
 use super::Context;
 use crate::run::Test;
-use crate::run::venue::Venue;
+use ztest_plan::candidate::Venue;
 
 /// twister only builds a scenario whose harness it does not know, so a slip would pass unseen.
 fn near_miss(harness: &str) -> Option<&'static str> {
@@ -80,9 +80,10 @@ pub fn refusal(test: &Test, context: &Context) -> Option<Status> {
     {
         return Some(status);
     }
-    if let Some(is_on_board) = options.is_on_board.filter(|wanted| {
-        *wanted != (test.venue == Venue::Board) && test.venue != Venue::Unsupported
-    }) {
+    if let Some(is_on_board) = options
+        .is_on_board
+        .filter(|wanted| *wanted != (test.venue == Venue::Board) && test.venue != Venue::Nowhere)
+    {
         let (wanted, built_for) = if is_on_board {
             ("a board", "a simulator")
         } else {
@@ -151,7 +152,7 @@ pub fn refusal(test: &Test, context: &Context) -> Option<Status> {
                     .into(),
             ))
         }
-        _ if test.venue == Venue::Unsupported => unsupported(
+        _ if test.venue == Venue::Nowhere => unsupported(
             format!("ztest-runner cannot run images for {}", image.board()),
             "only native programs, QEMU and boards with a flasher are run".to_owned(),
         ),

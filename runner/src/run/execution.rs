@@ -12,8 +12,8 @@ use ztest_zephyr::qemu::Launch;
 
 use super::slots::Slots;
 use super::tap::Tap;
-use super::venue::Venue;
 use super::{Context, Test, admission, board, emulator, program};
+use ztest_plan::candidate::Venue;
 
 fn now() -> String {
     humantime::format_rfc3339_millis(SystemTime::now()).to_string()

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use ztest_core::catalog::Catalog;
 
 use crate::run::Test;
-use crate::run::venue::Venue;
+use ztest_plan::candidate::Venue;
 
 /// twister's time limit for a scenario that sets none, in seconds.
 const USUAL_TIMEOUT: u32 = 60;

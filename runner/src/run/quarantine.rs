@@ -9,7 +9,7 @@ use ztest_zephyr::platform::split_qualifiers;
 use ztest_zephyr::yaml::{self, YamlError};
 
 use super::Test;
-use super::venue::Venue;
+use ztest_plan::candidate::Venue;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -102,7 +102,7 @@ impl Quarantine {
             _ if image.build_status.is_some() => "",
             Venue::Host => "native",
             Venue::Qemu => "qemu",
-            Venue::Board | Venue::Unsupported => "na",
+            Venue::Board | Venue::Bazel | Venue::Nowhere => "na",
         };
         // twister matches the whole platform, but people often leave out its qualifiers.
         let platforms = [image.board(), split_qualifiers(image.board()).0];

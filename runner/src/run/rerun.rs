@@ -15,7 +15,7 @@ use ztest_core::withheld::LEFT_OUT_NOTE;
 use ztest_zephyr::image::Origin;
 
 use super::Test;
-use super::venue::Venue;
+use ztest_plan::candidate::Venue;
 
 /// One of the runner's options, as it was typed.
 #[derive(Clone)]

@@ -11,11 +11,11 @@ use ztest_core::record::Status;
 use ztest_device::bench::Bench;
 use ztest_device::debug::Selector;
 use ztest_device::target::native::{arguments, list_cases};
-use ztest_plan::candidate::{Build, Candidate, Kind};
+use ztest_plan::candidate::{Build, Candidate, Venue};
 use ztest_zephyr::image::Image;
 
 use super::board::can_choose_cases;
-use super::venue::{NamedBoards, Venue, venue_of};
+use super::venue::{NamedBoards, venue_of};
 
 pub struct Test {
     pub id: TestId,
@@ -98,11 +98,10 @@ impl Test {
             matches!(build, Build::Image | Build::Script) && image.settings.harness().is_run();
         Ok(Candidate {
             id: self.id.clone(),
-            kind: match self.venue {
-                Venue::Host if will_start => Kind::Program,
-                Venue::Qemu if will_start => Kind::Emulated,
-                Venue::Board if will_start => Kind::OnBoard,
-                _ => Kind::NotStarted,
+            venue: if will_start {
+                self.venue
+            } else {
+                Venue::Nowhere
             },
             build,
             fingerprint: if needs_fingerprint {

@@ -2,16 +2,8 @@
 
 use ztest_device::bench::Settings;
 use ztest_device::target::native::host;
+use ztest_plan::candidate::Venue;
 use ztest_zephyr::image::{Image, Origin};
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Venue {
-    Host,
-    Qemu,
-    Board,
-    /// The image is built for a simulator that we do not drive.
-    Unsupported,
-}
 
 /// What a command was told about boards.
 #[derive(Clone, Copy, Default)]
@@ -68,7 +60,7 @@ pub fn venue_of(image: &Image, named: NamedBoards) -> Venue {
     if image.is_for_board() || is_alone && !matches!(named, NamedBoards::None) {
         Venue::Board
     } else if image.build_dir.is_some() {
-        Venue::Unsupported
+        Venue::Nowhere
     } else {
         // Starting it fails with a hint on how to name a board.
         Venue::Host

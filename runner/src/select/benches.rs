@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ztest_core::error::{Error, ErrorKind};
 use ztest_device::bench::{Bench, Settings};
 use ztest_plan::Selection;
-use ztest_plan::candidate::Kind;
+use ztest_plan::candidate::Venue;
 
 use crate::cli::NamedBench;
 use crate::run::{Test, suitable_boards};
@@ -33,7 +33,7 @@ pub async fn find_boards(
     }
     let images: HashMap<_, _> = tests.iter().map(|test| (&test.id, &test.image)).collect();
     for candidate in &mut selection.candidates {
-        if candidate.kind != Kind::OnBoard || !candidate.is_chosen() || named.is_empty() {
+        if candidate.venue != Venue::Board || !candidate.is_chosen() || named.is_empty() {
             continue;
         }
         let image = images[&candidate.id];

@@ -7,7 +7,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use test_support::workloads::{Workload, longest_job};
 use ztest_core::catalog::CaseSet;
-use ztest_plan::candidate::Kind;
+use ztest_plan::candidate::Venue;
 use ztest_plan::draft::{Capacity, Jobs, draft};
 use ztest_plan::{PlanFile, ResultName, Tally};
 
@@ -18,7 +18,7 @@ struct Test {
     flash: f64,
     /// Seconds, and whether it is wanted.
     cases: Vec<(f64, bool)>,
-    kind: Kind,
+    venue: Venue,
     /// 0: its cases are unknown; 1: it runs only whole; more: single cases can be run.
     knowledge: u8,
     has_history: bool,
@@ -29,11 +29,11 @@ struct Test {
 fn tests() -> impl Strategy<Value = Vec<Test>> {
     let seconds = || prop_oneof![Just(0.0), Just(1.0), 0.0..5.0, 0.0..900.0];
     let kinds = [
-        Kind::Program,
-        Kind::Emulated,
-        Kind::OnBoard,
-        Kind::OnBoard,
-        Kind::NotStarted,
+        Venue::Host,
+        Venue::Qemu,
+        Venue::Board,
+        Venue::Board,
+        Venue::Nowhere,
     ];
     let fields = (
         seconds(),
@@ -44,10 +44,10 @@ fn tests() -> impl Strategy<Value = Vec<Test>> {
         [0..3usize, 0..3, 0..3].prop_filter("some bench has it", |boards| *boards != [0; BENCHES]),
     );
     let test = fields.prop_map(
-        |(flash, cases, kind, knowledge, has_history, boards)| Test {
+        |(flash, cases, venue, knowledge, has_history, boards)| Test {
             flash,
             cases,
-            kind,
+            venue,
             knowledge,
             has_history,
             boards,
@@ -65,7 +65,7 @@ fn workload(tests: &[Test], has_benches: bool) -> Workload {
         );
         let names = candidate.known.clone().unwrap();
         let wanted = names.iter().zip(&test.cases).filter(|(_, case)| case.1);
-        candidate.kind = test.kind;
+        candidate.venue = test.venue;
         candidate.can_select = test.knowledge > 1;
         candidate.known.take_if(|_| test.knowledge == 0);
         candidate.narrow(&wanted.map(|(name, _)| name).collect());
@@ -132,7 +132,7 @@ proptest! {
             prop_assert_eq!(jobs.len(), plan.parts().filter(|part| part.test == at).count());
             prop_assert_eq!(plan.tests[at].is_chosen, !jobs.is_empty());
             prop_assert!(test.knowledge > 1 || jobs.len() <= 1);
-            prop_assert!(mode != 0 || test.kind != Kind::OnBoard || jobs.iter().all(|job| test.boards[*job] > 0));
+            prop_assert!(mode != 0 || test.venue != Venue::Board || jobs.iter().all(|job| test.boards[*job] > 0));
         }
     }
 

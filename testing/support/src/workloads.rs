@@ -6,7 +6,7 @@ use std::time::Duration;
 use ztest_core::id::TestId;
 use ztest_core::record::{BenchUse, CaseResult, Status, TestResult};
 use ztest_plan::PlanFile;
-use ztest_plan::candidate::{Candidate, Kind};
+use ztest_plan::candidate::{Candidate, Venue};
 use ztest_plan::draft::{Capacity, Jobs, draft};
 use ztest_plan::history::History;
 
@@ -42,7 +42,7 @@ impl Workload {
         let names = result.cases.iter().map(|case| (&*case.suite, &*case.name));
         self.candidates.push(Candidate {
             id: result.id.clone(),
-            kind: Kind::OnBoard,
+            venue: Venue::Board,
             known: Some(Arc::new(names.collect())),
             can_select: true,
             ..Candidate::default()

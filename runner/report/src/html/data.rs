@@ -1,16 +1,18 @@
-//! What the page's script is given. `page/types.d.ts` declares the same shapes.
+//! Turns a report into the data that the page's script is given.
 
 use std::io;
 use std::time::{Duration, SystemTime};
 
-use serde::Serialize;
-use serde_json::{Value, json};
 use ztest_core::record::{self, BenchUse, CaseResult, Failure, TestResult};
 use ztest_core::text::shortened;
 
 use super::copies::Copies;
 use super::embed::Embeddings;
 use super::packs::{Packs, Slice};
+use super::schema::{
+    self, Account, BenchDetails, BenchFault, BenchTimes, Case, CaseHistory, Details, Execution,
+    FailureGroup, Index, Job, Place, Plan, PlannedTest,
+};
 use crate::history::{cases_of, failure_groups};
 use crate::model::{self, Attachment, Attempt, Report, Target, span};
 use crate::outcome::Outcome;
@@ -29,26 +31,6 @@ fn seconds(duration: Duration) -> f64 {
     duration.as_millis() as f64 / 1e3
 }
 
-fn is_empty(text: &impl AsRef<str>) -> bool {
-    text.as_ref().is_empty()
-}
-
-type Text<'a> = std::borrow::Cow<'a, str>;
-
-#[derive(Default, Serialize)]
-struct Account<'a> {
-    #[serde(skip_serializing_if = "is_empty")]
-    kind: &'a str,
-    #[serde(skip_serializing_if = "is_empty")]
-    message: Text<'a>,
-    #[serde(skip_serializing_if = "is_empty")]
-    detail: Text<'a>,
-    #[serde(skip_serializing_if = "is_empty")]
-    output: Text<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    board: Option<&'a str>,
-}
-
 impl<'a> Account<'a> {
     fn of(failure: &'a Failure) -> Self {
         Self {
@@ -58,20 +40,6 @@ impl<'a> Account<'a> {
             ..Self::default()
         }
     }
-}
-
-#[derive(Serialize)]
-struct Case<'a> {
-    suite: &'a str,
-    name: &'a str,
-    outcome: Outcome,
-    seconds: f64,
-    #[serde(flatten)]
-    account: Account<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    rerun: Option<&'a str>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    earlier: Vec<Account<'a>>,
 }
 
 impl<'a> Case<'a> {
@@ -128,72 +96,81 @@ pub struct Files<'a> {
 }
 
 impl Files<'_> {
-    fn describe(&self, files: &[Attachment]) -> Vec<Value> {
-        let describe = |file: &Attachment| {
-            let source = match &file.source {
-                Ok(source) => source,
-                Err(why) => return json!({ "name": file.name, "absent": why }),
-            };
-            let mut value = json!({ "name": file.name, "bytes": source.size });
-            if let Some(path) = self.copies.get(source) {
-                value["copy"] = json!(path);
-            }
-            match self.embeddings.get(source) {
-                Some(Ok(embedded)) => {
-                    value["slice"] = json!(embedded.slice);
-                    value["isText"] = json!(embedded.is_text);
-                    value["isShortened"] = json!(embedded.is_shortened);
-                }
-                Some(Err(why)) => value["absent"] = json!(why),
-                None => {}
-            }
-            value
+    fn describe<'a>(&'a self, files: &'a [Attachment]) -> Vec<schema::Attachment<'a>> {
+        files.iter().map(|file| self.describe_one(file)).collect()
+    }
+
+    fn describe_one<'a>(&'a self, file: &'a Attachment) -> schema::Attachment<'a> {
+        let mut described = schema::Attachment {
+            name: &file.name,
+            ..Default::default()
         };
-        files.iter().map(describe).collect()
+        let source = match &file.source {
+            Ok(source) => source,
+            Err(why) => {
+                return schema::Attachment {
+                    absent: Some(why),
+                    ..described
+                };
+            }
+        };
+        described.bytes = Some(source.size);
+        described.copy = self.copies.get(source).map(String::as_str);
+        match self.embeddings.get(source) {
+            Some(Ok(embedded)) => {
+                described.slice = Some(embedded.slice);
+                described.is_text = embedded.is_text;
+                described.is_shortened = embedded.is_shortened;
+            }
+            Some(Err(why)) => described.absent = Some(why),
+            None => {}
+        }
+        described
     }
 }
 
-/// The data that the page reads only when it shows this result.
-fn details(attempt: &Attempt, cases: Slice, files: &Files) -> Value {
+fn details<'a>(attempt: &'a Attempt, cases: Slice, files: &'a Files) -> Details<'a> {
     let test = &attempt.result;
-    let bench = test.bench.as_ref().map(|bench| {
-        json!({
-            "flasher": bench.flasher,
-            "wasFlashSkipped": bench.flash_skipped,
-            "faults": bench.faults,
-        })
+    let fault = |fault: &'a record::BenchFault| BenchFault {
+        board: &fault.board_id,
+        message: &fault.message,
+    };
+    let bench = test.bench.as_ref().map(|bench| BenchDetails {
+        flasher: &bench.flasher,
+        was_flash_skipped: bench.flash_skipped,
+        faults: bench.faults.iter().map(fault).collect(),
     });
-    json!({
-        "cases": cases,
-        "path": test.path,
-        "sha256": test.sha256,
-        "boardId": test.board_id,
-        "bench": bench,
-        "bazelStatus": attempt.bazel_status(),
-        "strategy": attempt.bazel.as_ref().map(|bazel| &bazel.strategy),
-        "rerun": attempt.rerun,
-        "notes": attempt.notes,
-        "files": files.describe(&attempt.files),
-        "console": attempt.console,
-    })
+    Details {
+        cases,
+        path: &test.path,
+        sha256: test.sha256.as_deref(),
+        board_id: test.board_id.as_deref(),
+        bench,
+        bazel_status: attempt.bazel_status(),
+        strategy: attempt.bazel.as_ref().map(|bazel| &*bazel.strategy),
+        rerun: attempt.rerun.as_deref(),
+        notes: attempt.notes.clone(),
+        files: files.describe(&attempt.files),
+        console: attempt.console,
+    }
 }
 
-fn bench_times(
+fn bench_times<'a>(
     bench: &BenchUse,
-    board: Option<&str>,
+    board: Option<&'a str>,
     started: Option<SystemTime>,
     duration: Duration,
-) -> Value {
+) -> BenchTimes<'a> {
     let testing = duration
         .saturating_sub(bench.lock_wait)
         .saturating_sub(bench.flash);
-    json!({
-        "board": board,
-        "started": millis(started),
-        "wait": seconds(bench.lock_wait),
-        "flash": seconds(bench.flash),
-        "test": seconds(testing),
-    })
+    BenchTimes {
+        board,
+        started: millis(started),
+        wait: seconds(bench.lock_wait),
+        flash: seconds(bench.flash),
+        test: seconds(testing),
+    }
 }
 
 /// A record keeps every attempt of `--retries`, but none of the clean ones of `--repeat`.
@@ -201,69 +178,45 @@ fn has_every_attempt(test: &TestResult) -> bool {
     test.attempts.len() > 1 && test.cases.iter().all(|case| case.repeats.is_none())
 }
 
-/// The page calls an attempt of `--retries` a try, to tell it from an attempt of Bazel's.
-fn one_try(attempt: &record::Attempt) -> Value {
+fn one_try(attempt: &record::Attempt) -> Execution<'_> {
     let started = humantime::parse_rfc3339(&attempt.started).ok();
-    let mut value = json!({
-        "outcome": Outcome::of_all(&attempt.cases),
-        "started": millis(started),
-        "seconds": seconds(attempt.duration),
-    });
-    if let Some(bench) = &attempt.bench {
-        let board = attempt.board_ids.last().map(String::as_str);
-        value["bench"] = bench_times(bench, board, started, attempt.duration);
+    let board = attempt.board_ids.last().map(String::as_str);
+    let times = |bench| bench_times(bench, board, started, attempt.duration);
+    Execution {
+        outcome: Outcome::of_all(&attempt.cases),
+        started: millis(started),
+        seconds: seconds(attempt.duration),
+        bench: attempt.bench.as_ref().map(times),
     }
-    value
 }
 
-fn result(attempt: &Attempt, details: Slice) -> Value {
+fn result(attempt: &Attempt, details: Slice) -> schema::Result<'_> {
     let (at, test) = (attempt.position, &attempt.result);
-    let mut value = json!({
-        "shard": at.shard,
-        "run": at.run,
-        "attempt": at.attempt,
-        "outcome": attempt.outcome(),
-        "started": millis(attempt.started),
-        "seconds": seconds(attempt.duration),
-        "isCached": attempt.is_cached(),
-        "details": details,
-    });
-    if let Some(bench) = &test.bench {
-        let board = test.board_id.as_deref();
-        value["bench"] = bench_times(bench, board, model::started(test), test.duration);
+    let board = test.board_id.as_deref();
+    let times = |bench| bench_times(bench, board, model::started(test), test.duration);
+    let tries = if has_every_attempt(test) {
+        &test.attempts[..]
+    } else {
+        &[]
+    };
+    schema::Result {
+        execution: Execution {
+            outcome: attempt.outcome(),
+            started: millis(attempt.started),
+            seconds: seconds(attempt.duration),
+            bench: test.bench.as_ref().map(times),
+        },
+        shard: at.shard,
+        run: at.run,
+        attempt: at.attempt,
+        is_cached: attempt.is_cached(),
+        details,
+        tries: tries.iter().map(one_try).collect(),
     }
-    if has_every_attempt(test) {
-        value["tries"] = test.attempts.iter().map(one_try).collect();
-    }
-    value
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct History<'a> {
-    suite: &'a str,
-    name: &'a str,
-    outcome: Outcome,
-    result: usize,
-    passes: usize,
-    failures: usize,
-    is_flaky: bool,
-    seconds: f64,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct TargetData<'a> {
-    name: Text<'a>,
-    board: &'a str,
-    outcome: Outcome,
-    results: Vec<Value>,
-    cases: Vec<History<'a>>,
-    build_outputs: Vec<Value>,
-}
-
-fn histories(target: &Target) -> Vec<History<'_>> {
-    Vec::from_iter(cases_of(target).iter().map(|history| History {
+fn histories(target: &Target) -> Vec<CaseHistory<'_>> {
+    let histories = cases_of(target).into_iter().map(|history| CaseHistory {
         suite: &history.worst.case.suite,
         name: &history.worst.case.name,
         outcome: history.outcome,
@@ -272,74 +225,53 @@ fn histories(target: &Target) -> Vec<History<'_>> {
         failures: history.failures,
         is_flaky: history.is_flaky(),
         seconds: seconds(history.longest),
-    }))
+    });
+    histories.collect()
 }
 
-fn groups(report: &Report) -> Vec<Value> {
-    Vec::from_iter(failure_groups(report).iter().map(|group| {
-        let places = group.places.iter().map(|((target, ..), place)| {
-            json!({
-                "target": target,
-                "result": place.attempt,
-                "case": place.case.full_name(),
-                "outcome": place.outcome,
-                "count": place.count,
-            })
+fn groups(report: &Report) -> Vec<FailureGroup<'_>> {
+    let groups = failure_groups(report).into_iter().map(|group| {
+        let places = group.places.iter().map(|((target, ..), place)| Place {
+            target: *target,
+            result: place.attempt,
+            case: place.case.full_name(),
+            outcome: place.outcome,
+            count: place.count,
         });
-        json!({
-            "failure": Account::of(group.failure),
-            "outcome": group.outcome,
-            "places": Vec::from_iter(places),
-        })
-    }))
+        FailureGroup {
+            failure: Account::of(group.failure),
+            outcome: group.outcome,
+            places: places.collect(),
+        }
+    });
+    groups.collect()
 }
 
-fn plan(PlannedRun { plan, jobs }: &PlannedRun) -> Value {
-    let jobs = plan.jobs.iter().zip(jobs).map(|(planned, job)| {
-        json!({
-            "bench": planned.bench,
-            "tests": Vec::from_iter(planned.parts.iter().map(|part| part.test)),
-            "estimate": seconds(planned.estimate),
-            "seconds": job.duration.map(seconds),
-            "outcome": job.outcome,
-            "missing": job.missing,
-        })
+fn plan(PlannedRun { plan, jobs }: &PlannedRun) -> Plan<'_> {
+    let jobs = plan.jobs.iter().zip(jobs).map(|(planned, job)| Job {
+        bench: planned.bench.as_deref(),
+        tests: planned.parts.iter().map(|part| part.test).collect(),
+        estimate: seconds(planned.estimate),
+        seconds: job.duration.map(seconds),
+        outcome: job.outcome,
+        missing: job.missing,
     });
-    let tests = plan.tests.iter().map(|test| {
-        json!({
-            "name": test.id.label(),
-            "board": test.id.platform(),
-            "isChosen": test.is_chosen,
-            "estimate": seconds(test.estimate),
-            "hasHistory": test.has_history,
-        })
+    let tests = plan.tests.iter().map(|test| PlannedTest {
+        name: test.id.label(),
+        board: test.id.platform(),
+        is_chosen: test.is_chosen,
+        estimate: seconds(test.estimate),
+        has_history: test.has_history,
     });
-    json!({
-        "id": plan.id,
-        "notes": ([&plan.notes[..], &plan.warnings].concat()),
-        "tests": Vec::from_iter(tests),
-        "jobs": Vec::from_iter(jobs),
-        "estimateOfAll": seconds(plan.estimate_of_all()),
-        "estimateOfChosen": seconds(plan.estimate_of_chosen()),
-        "saved": plan.time_saved().map(seconds),
-    })
-}
-
-/// The data that the page reads when it opens.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Index<'a> {
-    version: &'a str,
-    /// Every outcome with its words, the worst first.
-    outcomes: Vec<(Outcome, &'static str)>,
-    exit_code: u8,
-    started: Option<u64>,
-    seconds: f64,
-    problems: Vec<Account<'a>>,
-    notes: &'a [String],
-    targets: Vec<TargetData<'a>>,
-    groups: Vec<Value>,
-    plan: Option<Value>,
+    Plan {
+        id: &plan.id,
+        notes: [&plan.notes[..], &plan.warnings].concat(),
+        tests: tests.collect(),
+        jobs: jobs.collect(),
+        estimate_of_all: seconds(plan.estimate_of_all()),
+        estimate_of_chosen: seconds(plan.estimate_of_chosen()),
+        saved: plan.time_saved().map(seconds),
+    }
 }
 
 /// `cases` come from [`pack_cases`].
@@ -357,7 +289,7 @@ pub fn pack_index(
             let details = serde_json::to_vec(&details(attempt, cases, files))?;
             results.push(result(attempt, packs.add(&details)?));
         }
-        targets.push(TargetData {
+        targets.push(schema::Target {
             name: target.id.label(),
             board: target.id.platform(),
             outcome: target.outcome(),
@@ -374,7 +306,7 @@ pub fn pack_index(
         started: millis(started),
         seconds: seconds(duration),
         problems: report.errors.iter().map(Account::of).collect(),
-        notes: &report.notes,
+        notes: report.notes.clone(),
         targets,
         groups: groups(report),
         plan: report.planned.as_ref().map(plan),

@@ -4,6 +4,7 @@ mod copies;
 mod data;
 mod embed;
 mod packs;
+mod schema;
 
 use std::io::{self, Write};
 

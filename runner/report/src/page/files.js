@@ -37,7 +37,7 @@ function remarkOn({ name, slice, absent, bytes, copy, isText, isShortened }) {
 export function filePane({ files, console: consoleAt }, onChoice) {
   const options = files.map(({ name, bytes }, at) => {
     const label = at === consoleAt && name.startsWith("consoles/") ? "Console" : name;
-    return h("option", { value: name }, `${label} (${bytes === undefined ? "not available" : size(bytes)})`);
+    return h("option", { value: name }, `${label} (${bytes == null ? "not available" : size(bytes)})`);
   });
   const menu = h("select", { "aria-label": "File", onchange: () => onChoice(menu.value) }, options);
   const [actions, body] = [h("span", { class: "actions" }), h("div")];

@@ -85,7 +85,7 @@ export async function resultView(target, result, caseName) {
   const list = caseList(cases, (entry) => go({ case: fullName(entry) }), caseNamed(caseName));
   const files = details.files.length > 0 ? filePane(details, (file) => go({ file })) : undefined;
   const faults = details.bench?.faults.map(
-    (fault) => `Tried again after board ${fault.board_id} failed: ${fault.message}`,
+    (fault) => `Tried again after board ${fault.board} failed: ${fault.message}`,
   );
   const element = h(
     "article",

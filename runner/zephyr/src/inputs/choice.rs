@@ -3,8 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 
-use ztest_core::id::{TestId, without_test_path};
-use ztest_core::wildcard::Wildcard;
+use ztest_core::id::{TestId, TestPattern};
 
 use crate::platform::same_platform;
 
@@ -13,36 +12,17 @@ pub struct Choice<'a> {
     pub scenarios: &'a [String],
     pub platforms: &'a [String],
     /// One for each of `scenarios`.
-    wanted: Vec<Wanted>,
+    wanted: Vec<TestPattern>,
     /// The values that have matched an image so far.
     matched: RefCell<HashSet<&'a String>>,
 }
 
-/// One value of `--scenario`.
-struct Wanted {
-    /// A bundle may name a test by a path, so the whole value counts as well as its last part.
-    names: [Wildcard; 2],
-    /// The number in `name#2`.
-    instance: Option<u32>,
-}
-
-impl Wanted {
-    fn new(text: &str) -> Self {
-        let id = TestId::new("", text);
-        Self {
-            names: [id.name(), without_test_path(id.name())].map(Wildcard::new),
-            instance: id.instance(),
-        }
-    }
-
-    fn has_name_of(&self, id: &TestId) -> bool {
-        self.names.iter().any(|name| name.matches(id.name()))
-    }
-}
-
 impl<'a> Choice<'a> {
     pub fn new(scenarios: &'a [String], platforms: &'a [String]) -> Self {
-        let wanted = scenarios.iter().map(|text| Wanted::new(text)).collect();
+        let wanted = scenarios
+            .iter()
+            .map(|text| TestPattern::new(text))
+            .collect();
         Self {
             scenarios,
             platforms,
@@ -60,7 +40,7 @@ impl<'a> Choice<'a> {
             .collect();
         let scenarios = self.scenarios.iter().zip(&self.wanted);
         let scenarios: Vec<_> = scenarios
-            .filter(|(_, wanted)| wanted.has_name_of(&id))
+            .filter(|(_, wanted)| wanted.matches_name_of(&id))
             .map(|(text, _)| text)
             .collect();
         self.matched
@@ -74,10 +54,9 @@ impl<'a> Choice<'a> {
         let mut asked = self
             .wanted
             .iter()
-            .filter(|wanted| wanted.has_name_of(id))
+            .filter(|wanted| wanted.matches_name_of(id))
             .peekable();
-        asked.peek().is_none()
-            || asked.any(|wanted| wanted.instance.is_none() || wanted.instance == id.instance())
+        asked.peek().is_none() || asked.any(|wanted| wanted.matches(id))
     }
 
     /// Returns a value that matched no image. If it is mistyped, tests would be left out in silence.

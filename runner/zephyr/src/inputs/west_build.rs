@@ -16,8 +16,11 @@ pub fn settle(
         return None;
     }
     let with_harness = |is_wanted: fn(HarnessKind) -> bool| -> Vec<(&String, &Settings)> {
-        let is_run =
-            |settings: &Settings| !settings.is_build_only() && is_wanted(settings.harness());
+        let is_run = |settings: &Settings| {
+            !settings.is_build_only()
+                && !settings.lacks_shell_commands()
+                && is_wanted(settings.harness())
+        };
         scenarios
             .iter()
             .filter(|(_, settings)| is_run(settings))
