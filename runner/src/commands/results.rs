@@ -172,7 +172,7 @@ impl Files {
         }
         let scratch = self.scratch.as_ref().map(|dir| dir.path().to_owned());
         let outputs = Outputs {
-            has_files: !self.claimed.is_empty(),
+            has_record: out_dir.is_some(),
             coverage_dir: out_dir.as_ref().map(|dir| dir.join("coverage")),
             consoles_under: out_dir.or(scratch),
         };

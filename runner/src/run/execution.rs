@@ -61,7 +61,7 @@ pub async fn run_test(number: usize, test: &Test, context: &Context, slots: &Slo
         ..TestResult::default()
     };
     // The image may be built again while it runs, so its fingerprint is taken first.
-    if context.outputs.has_files {
+    if context.outputs.has_record || test.is_fingerprint_known() {
         result.fingerprint = test.fingerprint().ok().flatten();
     }
     let mut tap = context.tap(number, &mut result, Some(image));

@@ -90,8 +90,8 @@ impl Options {
 
 /// What the run's result files need from the engine.
 pub struct Outputs {
-    /// A result file will be written, so each result needs its image's fingerprint.
-    pub has_files: bool,
+    /// A record will be written, so each result needs its image's fingerprint.
+    pub has_record: bool,
     /// The directory under which the consoles go. It may be a temporary one.
     pub consoles_under: Option<PathBuf>,
     pub coverage_dir: Option<PathBuf>,

@@ -79,6 +79,11 @@ impl Test {
         self.chosen.listed(self.image.cases.as_deref())
     }
 
+    /// It is known under a plan. Otherwise it takes a millisecond, which only a record is worth.
+    pub fn is_fingerprint_known(&self) -> bool {
+        self.fingerprint.get().is_some()
+    }
+
     pub fn fingerprint(&self) -> Result<Option<String>, Error> {
         let fingerprint = self.fingerprint.get_or_init(|| self.image.fingerprint());
         fingerprint.clone()

@@ -29,12 +29,12 @@ fn a_build_that_no_scenario_can_judge_is_refused_before_a_board_is_sought() {
         (
             ["{build_only: true}", "{harness: shell}"],
             4,
-            "does not run the shell harness",
+            "does not run the gtest harness",
         ),
         (
-            ["{}", "{harness: shell}"],
+            ["{}", "{harness: gtest}"],
             4,
-            "does not run the shell harness",
+            "does not run the gtest harness",
         ),
         (
             ["{build_only: true}", "{harness: keyboard}"],

@@ -34,9 +34,9 @@ fn a_missing_shard_fails_a_report_unless_it_is_one_jobs_own() {
 #[test]
 fn results_of_another_image_do_not_satisfy_a_plan() {
     let project = project();
-    project.exits(0, "run good --xml old/1.xml");
-    project.exits(0, "run good --out seeded -- -no-rt");
     project.plan("good");
+    project.exits(0, "run --plan plan.json --xml old/1.xml");
+    project.exits(0, "run good --out seeded -- -no-rt");
     project.exits(0, "report old --plan plan.json");
     project.add("good", firmware("radio", "link.test_pear"));
     project.plan("good");
