@@ -61,3 +61,12 @@ fn a_scenario_without_its_commands_never_passes() {
         .finish();
     assert_eq!(lost.says("lost.yml").code, Some(2));
 }
+
+#[test]
+fn a_mistyped_key_is_refused() {
+    let out = with_config(
+        "shell_commands: [{command: count, expect: x}]",
+        "native_sim",
+    );
+    assert_eq!(out.run().finish().says("`expect`").code, Some(2));
+}

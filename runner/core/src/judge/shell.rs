@@ -41,6 +41,8 @@ impl ShellScript {
         steps: impl IntoIterator<Item = (&'a str, Option<&'a str>)>,
     ) -> Result<Self, String> {
         let to_step = |(command, expected): (&str, Option<&str>)| {
+            // A command that was copied from a web page may have no-break spaces, which the shell drops.
+            let command = command.replace('\u{a0}', " ");
             let command = command.trim();
             if command.is_empty()
                 || command.len() > MAX_COMMAND

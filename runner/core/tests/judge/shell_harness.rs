@@ -54,6 +54,7 @@ fn each_command_is_typed_once_the_shell_is_ready_for_it() {
 fn only_the_start_of_a_line_of_the_answer_counts() {
     let console = "> \n> led on\nthe led is on\n> \nled\n";
     assert_eq!(outcome("led on", Some("the led"), console), "passed");
+    assert_eq!(outcome("led\u{a0}on", Some("the led"), console), "passed");
     for pattern in ["led", ".*led on"] {
         assert_eq!(
             outcome("led on", Some(pattern), console),

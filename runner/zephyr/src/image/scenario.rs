@@ -42,7 +42,9 @@ pub struct HarnessConfig {
     shell_commands_file: Option<PathBuf>,
 }
 
+/// A mistyped `expected` would let any answer pass, so other keys are refused.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 struct ShellCommand {
     command: String,
     expected: Option<String>,
