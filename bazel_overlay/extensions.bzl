@@ -2,7 +2,7 @@
 
 load("//bazel_overlay/repositories:builder.bzl", "builder_repository")
 load("//bazel_overlay/repositories:digest.bzl", "digest_repository")
-load("//bazel_overlay/repositories:zephyr.bzl", "WORKSPACE_ATTRIBUTES", "zephyr_repository")
+load("//bazel_overlay/repositories:zephyr.bzl", "DIGESTS", "WORKSPACE_ATTRIBUTES", "zephyr_repository")
 
 def _root_tag(module_ctx, name):
     tags = [
@@ -36,8 +36,9 @@ def _zephyr_impl(module_ctx):
         settings.update(stand_in_base = stand_in.base, stand_in_package = stand_in.package)
     zephyr_repository(name = "ztest_zephyr", **settings)
 
-    # A repository of its own, so that a new PATH does not mean hashing Zephyr again.
-    digest_repository(name = "ztest_zephyr_digest", roots = "@ztest_zephyr//:roots.json")
+    # Each has a repository of its own, so that a change to one does not mean hashing the others again.
+    for part in DIGESTS:
+        digest_repository(name = "ztest_{}_digest".format(part), question = "@ztest_zephyr//:{}.json".format(part))
 
     builder_repository(name = "ztest_builder", **_builder_settings(module_ctx))
     return module_ctx.extension_metadata(reproducible = True)

@@ -3,10 +3,9 @@
 load("//bazel_overlay:providers.bzl", "ZtestImageInfo")
 load(":board.bzl", "ZephyrBoardInfo")
 load(":cmake_arg_flag.bzl", "CmakeArgsInfo")
-load(":cmake_lists.bzl", "write_cmake_lists")
 load(":installation.bzl", "ZephyrInstallationInfo", "check_installation_serves")
 load(":launcher.bzl", "launcher_attributes", "write_watcher")
-load(":library.bzl", "SOURCE_ATTRIBUTES", "collect_sources", "is_code", "join_path")
+load(":library.bzl", "SOURCE_ATTRIBUTES", "collect_sources", "join_path")
 
 _NO_BOARD = """
 
@@ -25,8 +24,26 @@ def _environment(zephyr, board):
     defaults = {"ZEPHYR_TOOLCHAIN_VARIANT": "host"} if board.startswith("native_") else {}
     return defaults | zephyr.env
 
-def _list_file(ctx, files):
-    return ctx.actions.args().add_all(files).set_param_file_format("multiline").use_param_file("%s", use_always = True)
+def _paths(files):
+    return [file.path for file in files]
+
+def _check_each_source_has_one_owner(units):
+    owners = {}
+    for unit in units:
+        for file in unit.srcs:
+            if owners.setdefault(file, unit.label) != unit.label:
+                fail("{} is a source of both {} and {}; keep it in one, and depend on that".format(
+                    file.short_path,
+                    owners[file],
+                    unit.label,
+                ))
+
+def _described(unit):
+    return {
+        "includes": unit.includes.to_list(),
+        "options": ["-D" + define for define in unit.defines.to_list()] + list(unit.copts),
+        "srcs": _paths(unit.srcs),
+    }
 
 def _cmake_image_impl(ctx):
     zephyr = ctx.attr._zephyr[ZephyrInstallationInfo]
@@ -37,33 +54,37 @@ def _cmake_image_impl(ctx):
     units = sources.units.to_list()
     if not units:
         fail("there is nothing to compile: `srcs` and `deps` hold no C, C++ or assembly file")
-    cmake_lists = write_cmake_lists(ctx, units)
+    _check_each_source_has_one_owner(units)
 
-    app_inputs = depset(
-        ctx.files.app_files + ctx.files.cmake_files + ctx.files.extra_conf + ctx.files.overlays,
-        transitive = [sources.files],
-    )
-
-    # There is no telling what the user's own CMake code reads.
-    code = [] if ctx.files.cmake_files else [file for file in sources.files.to_list() if is_code(file)]
-
+    application_files = ctx.files.app_files + ctx.files.cmake_files + ctx.files.overlays
+    inputs = depset(application_files + ctx.files.extra_conf, transitive = [sources.files])
     executable = ctx.actions.declare_file(ctx.label.name)
     build_directory = ctx.actions.declare_directory(ctx.label.name + ".build")
-    arguments = ctx.actions.args()
-    arguments.add(join_path(ctx.label.workspace_root, ctx.label.package))
-    arguments.add_all([cmake_lists, ctx.file.prj_conf, zephyr.digest, ctx.file._keep_results])
-    arguments.add_all([executable, build_directory], expand_directories = False)
-    arguments.add(board)
-    arguments.add_all(zephyr.cmake_args + ctx.attr.cmake_args + ctx.attr._cmake_arg[CmakeArgsInfo].args)
 
+    # The runner reads this as its `Action`.
+    action = ctx.actions.declare_file(ctx.label.name + ".action.json")
+    ctx.actions.write(action, json.encode({
+        "board": board,
+        "build_directory": build_directory.path,
+        "cmake_args": zephyr.cmake_args + ctx.attr.cmake_args + ctx.attr._cmake_arg[CmakeArgsInfo].args,
+        "cmake_files": _paths(ctx.files.cmake_files),
+        "executable": executable.path,
+        "extra_conf": _paths(ctx.files.extra_conf),
+        "has_application_files": bool(application_files),
+        "inputs": _paths(inputs.to_list()),
+        "overlays": _paths(ctx.files.overlays),
+        "package": join_path(ctx.label.workspace_root, ctx.label.package),
+        "prj_conf": ctx.file.prj_conf.path,
+        "python": zephyr.python or None,
+        "units": [_described(unit) for unit in units],
+    }))
     ctx.actions.run(
-        executable = ctx.file._build_image,
-        arguments = [_list_file(ctx, app_inputs), _list_file(ctx, code), arguments],
-        inputs = depset([cmake_lists, ctx.file.prj_conf, zephyr.digest], transitive = [app_inputs]),
-        tools = [ctx.file._keep_results],
+        executable = ctx.file._runner,
+        arguments = ["bazel-action", action.path],
+        inputs = depset([action, ctx.file.prj_conf] + zephyr.digests, transitive = [inputs]),
         outputs = [executable, build_directory],
         env = _environment(zephyr, board),
-        # Zephyr and the toolchain are named by their paths on this machine, and the build is kept for the next edit.
+        # Zephyr and the toolchain are named by their paths on this machine, and the build cache is here too.
         execution_requirements = {"no-remote-exec": "", "no-sandbox": ""},
         mnemonic = "ZephyrBuild",
         progress_message = "Building %{label} for " + board,
@@ -86,10 +107,7 @@ cmake_image = rule(
         "extra_conf": attr.label_list(doc = "Kconfig fragments, applied last and in order.", allow_files = True),
         "overlays": attr.label_list(doc = "Devicetree overlays, applied last and in order.", allow_files = True),
         "prj_conf": attr.label(doc = "The file that serves as prj.conf.", allow_single_file = True, mandatory = True),
-        "_build_image": attr.label(default = ":build_image.sh", allow_single_file = True),
         "_cmake_arg": attr.label(default = "//bazel_overlay:cmake_arg"),
-        "_cmake_lists_template": attr.label(default = ":CMakeLists.txt.tpl", allow_single_file = True),
-        "_keep_results": attr.label(default = ":keep_results.sh", allow_single_file = True),
         "_zephyr": attr.label(default = "@ztest_zephyr//:installation"),
     },
     executable = True,

@@ -3,11 +3,12 @@
 ZephyrInstallationInfo = provider(
     "A Zephyr workspace outside Bazel's tree of inputs.",
     fields = {
-        "cmake_args": "Arguments that name the modules and Python.",
-        "digest": "File that changes whenever Zephyr or one of its modules does.",
+        "cmake_args": "Arguments that name the modules.",
+        "digests": "Files that change whenever Zephyr, a module or a tool does.",
         "env": "The whole environment of a build. Has no ZEPHYR_BASE if no Zephyr is named.",
         "legacy_board_names": "Whether this Zephyr is older than 3.7.",
         "only_package": "For the stand-in: the tree of packages that may use it.",
+        "python": "The interpreter that has Zephyr's requirements. Empty if none is needed.",
     },
 )
 
@@ -36,10 +37,11 @@ def check_installation_serves(installation, label):
 def _zephyr_installation_impl(ctx):
     return [ZephyrInstallationInfo(
         cmake_args = ctx.attr.cmake_args,
-        digest = ctx.file.digest,
+        digests = ctx.files.digests,
         env = ctx.attr.env,
         legacy_board_names = ctx.attr.legacy_board_names,
         only_package = ctx.attr.only_package,
+        python = ctx.attr.python,
     )]
 
 zephyr_installation = rule(
@@ -47,9 +49,10 @@ zephyr_installation = rule(
     implementation = _zephyr_installation_impl,
     attrs = {
         "cmake_args": attr.string_list(),
-        "digest": attr.label(allow_single_file = True),
+        "digests": attr.label_list(allow_files = True),
         "env": attr.string_dict(),
         "legacy_board_names": attr.bool(),
         "only_package": attr.string(),
+        "python": attr.string(),
     },
 )

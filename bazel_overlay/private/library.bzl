@@ -26,10 +26,6 @@ SOURCE_ATTRIBUTES = {
     "srcs": attr.label_list(doc = "C, C++ and assembly files, and what they include.", allow_files = True),
 }
 
-def is_code(file):
-    """Whether it is a source or a header, which only the compiler reads."""
-    return file.extension in _COMPILED_EXTENSIONS + ["h", "hh", "hpp", "inc"]
-
 def join_path(*parts):
     """Joins the parts that are not empty."""
     return "/".join([part for part in parts if part]) or "."

@@ -1,4 +1,4 @@
-"""Reduces Zephyr and its modules to one small file that changes whenever they do.
+"""Reduces checkouts or tools to one small file that changes whenever they do.
 
 An image depends on that file. Were the files themselves its inputs, Bazel would lay out tens of
 thousands of links for every build.
@@ -21,13 +21,14 @@ def _is_source(rctx, entry):
     return True
 
 def _digest_repository_impl(rctx):
-    rctx.report_progress("Hashing Zephyr and its modules")
-    script = rctx.path(rctx.attr._script)
-    rctx.watch(script)
+    rctx.report_progress("Hashing Zephyr, its modules and its tools")
+    question = json.decode(rctx.read(rctx.attr.question, watch = "yes"))
+    roots = [rctx.path(root) for root in question.pop("roots", [])]
     entries = [
         entry
-        for root in json.decode(rctx.read(rctx.attr.roots, watch = "yes"))
-        for entry in rctx.path(root).readdir(watch = "yes")
+        for root in roots
+        if root.is_dir
+        for entry in root.readdir(watch = "yes")
         if _is_source(rctx, entry)
     ]
     for entry in entries:
@@ -36,14 +37,20 @@ def _digest_repository_impl(rctx):
         else:
             rctx.watch(entry)
 
-    digest = run_or_fail(rctx, ["bash", script] + entries, "Cannot read all of Zephyr and its modules:")
-    rctx.file("digest.txt", digest, executable = False)
+    rctx.file("question.json", json.encode(question | {"trees": [str(entry) for entry in entries]}))
+    command = [rctx.path(rctx.attr._runner), "bazel-digest", "question.json"]
+    answer = json.decode(run_or_fail(rctx, command, "Cannot read all of Zephyr, its modules and its tools:"))
+    for file in answer["files"]:
+        rctx.watch(file)
+    for directory in answer["dirs"]:
+        rctx.path(directory).readdir(watch = "yes")
+    rctx.file("digest.txt", answer["digest"], executable = False)
     rctx.file("BUILD.bazel", 'exports_files(["digest.txt"])\n')
 
 digest_repository = repository_rule(
     implementation = _digest_repository_impl,
     attrs = {
-        "roots": attr.label(doc = "A JSON list of the directories to hash.", mandatory = True),
-        "_script": attr.label(default = ":digest.sh"),
+        "question": attr.label(doc = "JSON that names the checkouts, as `roots`, or the tools.", mandatory = True),
+        "_runner": attr.label(default = "@ztest_runner_bin//:ztest-runner"),
     },
 )

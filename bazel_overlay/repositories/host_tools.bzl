@@ -28,7 +28,12 @@ _INHERITED_VARIABLES = [
     "TOOLCHAIN_ROOT",
     "ZEPHYR_SDK_INSTALL_DIR",
     "ZEPHYR_TOOLCHAIN_VARIANT",
+    "ZTEST_BUILD_CACHE",
+    "ZTEST_BUILD_CACHE_SIZE",
 ]
+
+# Zephyr looks for its SDK in these, where `~` is HOME.
+_SDK_PARENTS = ["/usr", "/usr/local", "/opt", "~", "~/.local", "~/.local/opt", "~/bin"]
 
 def find_python(rctx, named, topdir):
     """Finds the Python for Zephyr's scripts.
@@ -81,3 +86,34 @@ def build_environment(rctx, python, overrides):
     names = _INHERITED_VARIABLES + ([variant.split("/")[-1].upper() + "_TOOLCHAIN_PATH"] if variant else [])
     inherited = {name: rctx.getenv(name) for name in names if rctx.getenv(name)}
     return inherited | {"PATH": _search_path(rctx, python)} | overrides
+
+def tools_of_build(rctx, env, python):
+    """Names the tools that an image can depend on, as the runner's `bazel-digest` takes them.
+
+    Args:
+      rctx: The repository context.
+      env: The environment of a build.
+      python: The interpreter's path, or None.
+
+    Returns:
+      A dict.
+    """
+    directories = [entry for entry in env.get("PATH", "").split(":") if entry]
+    programs = [
+        directory + "/" + tool
+        for directory in directories
+        for tool in _REQUIRED_TOOLS + _OPTIONAL_TOOLS
+        if not tool.startswith("qemu-")
+    ]
+    if env.get("CROSS_COMPILE", "").startswith("/"):
+        programs.append(env["CROSS_COMPILE"] + "gcc")
+    named = [value for name, value in env.items() if name.endswith("_TOOLCHAIN_PATH") or name == "ZEPHYR_SDK_INSTALL_DIR"]
+    named = [directory for directory in named if directory.startswith("/")]
+
+    # An SDK's `setup.sh` registers it with CMake, wherever it lies.
+    registry = rctx.path(env.get("HOME", "") + "/.cmake/packages/Zephyr-sdk")
+    rctx.watch(registry)
+    for entry in registry.readdir(watch = "yes") if registry.exists else []:
+        named.append(rctx.read(entry).strip().removesuffix("/cmake"))
+    parents = [parent.replace("~", env.get("HOME", "")) for parent in _SDK_PARENTS if parent != "~" or "HOME" in env]
+    return {"programs": programs, "python": python, "sdk_parents": parents + named, "toolchains": named}

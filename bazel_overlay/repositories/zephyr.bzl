@@ -1,6 +1,6 @@
 """Locates Zephyr, its modules and its tools, and describes them as a `zephyr_installation`."""
 
-load(":host_tools.bzl", "build_environment", "find_python")
+load(":host_tools.bzl", "build_environment", "find_python", "tools_of_build")
 load(":west.bzl", "find_topdir", "is_module", "list_modules")
 
 WORKSPACE_ATTRIBUTES = {
@@ -11,12 +11,14 @@ WORKSPACE_ATTRIBUTES = {
     "python": attr.string(doc = "The interpreter that has Zephyr's requirements."),
 }
 
+# The checkouts outside the Bazel workspace, those that overlap it, and the tools.
+DIGESTS = ["zephyr", "own_modules", "tools"]
+
 _BUILD = """\
 load({rule}, "zephyr_installation")
 
 zephyr_installation(
     name = "installation",
-    digest = "@ztest_zephyr_digest//:digest.txt",
     visibility = ["//visibility:public"],
 {attributes})
 """
@@ -46,7 +48,18 @@ def _listed_modules(rctx, locations, variable):
     return modules
 
 def _write(rctx, roots = [], **attributes):
-    rctx.file("roots.json", json.encode([str(root) for root in roots]), executable = False)
+    env = attributes.get("env", {})
+    roots = [str(root) for root in roots] + [path for path in env.get("PYTHONPATH", "").split(":") if path.startswith("/")]
+    workspace = str(rctx.workspace_root) + "/"
+    own = [root for root in roots if workspace.startswith(root + "/") or root.startswith(workspace)]
+    questions = {
+        "own_modules": {"roots": own},
+        "tools": tools_of_build(rctx, env, attributes.get("python")),
+        "zephyr": {"roots": [root for root in roots if root not in own]},
+    }
+    for part in DIGESTS:
+        rctx.file(part + ".json", json.encode(questions[part]), executable = False)
+    attributes["digests"] = ["@ztest_{}_digest//:digest.txt".format(part) for part in DIGESTS]
     rctx.file("BUILD.bazel", _BUILD.format(
         rule = repr(str(Label("//bazel_overlay/private:installation.bzl"))),
         attributes = "".join(["    {} = {},\n".format(name, repr(value)) for name, value in attributes.items()]),
@@ -67,10 +80,8 @@ def _write_zephyr(rctx, base):
         rctx,
         roots = [base] + modules,
         # Naming the modules holds the build to those that the digest covers.
-        cmake_args = [
-            "-DPython3_EXECUTABLE=" + python,
-            "-DZEPHYR_MODULES=" + ";".join([str(module) for module in modules]),
-        ],
+        cmake_args = ["-DZEPHYR_MODULES=" + ";".join([str(module) for module in modules])],
+        python = python,
         env = build_environment(rctx, python, rctx.attr.env) | {"ZEPHYR_BASE": str(base)},
         legacy_board_names = legacy_boards.exists,
     )

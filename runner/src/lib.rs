@@ -1,5 +1,6 @@
 //! Runs Zephyr test images and judges their consoles.
 
+mod build;
 mod cli;
 pub mod commands;
 mod run;

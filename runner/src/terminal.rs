@@ -36,6 +36,8 @@ pub struct Terminal {
     /// The output goes into a log that CI publishes, such as Bazel's `test.log`.
     is_published: bool,
     images: Cell<usize>,
+    /// How many builds have not ended yet.
+    builds_left: Cell<usize>,
     failures_shown: Cell<usize>,
     /// The live display and its last line, the count of finished images.
     live: OnceCell<(MultiProgress, ProgressBar)>,
@@ -75,6 +77,7 @@ impl Terminal {
             verbose,
             is_published: false,
             images: Cell::new(1),
+            builds_left: Cell::new(0),
             failures_shown: Cell::new(0),
             live: OnceCell::new(),
             running: RefCell::default(),
@@ -107,12 +110,63 @@ impl Terminal {
                     FRAMES_A_SECOND,
                 ));
                 let total = ProgressBar::new(count as u64).with_style(bar_style(
-                    " Running [{elapsed:>8}] [{bar:20}] {pos}/{len} images",
+                    " Running [{elapsed:>8}] [{bar:20}] {pos}/{len} images{msg}",
                 ));
                 let total = all.add(total);
                 total.enable_steady_tick(Duration::from_millis(250));
                 (all, total)
             });
+        }
+        if let Some((_, total)) = self.live.get() {
+            total.set_length(count as u64);
+            total.set_message(match self.builds_left.get() {
+                0 => String::new(),
+                left => format!(", {left} to build"),
+            });
+        }
+    }
+
+    fn end_build(&self, id: &TestId, took: Option<Duration>, is_left_out: bool) {
+        self.end_test(id);
+        self.builds_left.set(self.builds_left.get() - 1);
+        self.expect_images(self.images.get() - usize::from(is_left_out));
+        if let (Some(duration), None) = (took, self.live.get()) {
+            self.print(&status_line(FAINT, "BUILT", duration, &id.to_string()));
+        }
+    }
+
+    pub fn build_failed(&self, id: &TestId, failure: &Failure) {
+        self.show_result(&TestResult {
+            id: id.clone(),
+            cases: vec![CaseResult::of_run(failure.clone())],
+            ..TestResult::default()
+        });
+    }
+
+    pub fn build_summary(&self, built: usize, failed: usize, duration: Duration) {
+        self.end_live_display();
+        let images = counted(built, "image");
+        self.print(&match failed {
+            0 => status_line(GOOD, "DONE", duration, &images),
+            _ => status_line(
+                BAD,
+                "FAILED",
+                duration,
+                &format!("{images}; {} failed", counted(failed, "build")),
+            ),
+        });
+    }
+
+    fn end_live_display(&self) {
+        if let Some((all, total)) = self.live.get() {
+            total.finish_and_clear();
+            all.remove(total);
+        }
+    }
+
+    fn show_activity(&self, id: &TestId, what: &str) {
+        if let Some(RunningTest { bar: Some(bar), .. }) = self.running.borrow().get(id) {
+            bar.set_message(what.to_owned());
         }
     }
 
@@ -347,10 +401,7 @@ impl Terminal {
     }
 
     pub fn summary(&self, record: &Record) {
-        if let Some((all, total)) = self.live.get() {
-            total.finish_and_clear();
-            all.remove(total);
-        }
+        self.end_live_display();
         let cases = || record.tests.iter().flat_map(|image| &image.cases);
         let counts = Counts::of(cases().filter(|case| case.is_case() || case.failure().is_none()));
         let images = if self.images.get() > 1 {
@@ -418,13 +469,22 @@ fn excerpt(output: &str) -> Vec<String> {
 impl Subscriber for Terminal {
     fn handle(&self, event: Event) {
         match event {
+            Event::BuildsStarted { scenarios } => {
+                self.builds_left.set(scenarios);
+                self.expect_images(scenarios);
+            }
+            Event::BuildStarted(id) => {
+                self.start_test(id);
+                self.show_activity(id, "building");
+            }
+            Event::BuildFinished {
+                id,
+                took,
+                is_left_out,
+            } => self.end_build(id, took, is_left_out),
             Event::RunStarted { tests } => self.expect_images(tests),
             Event::TestStarted(id) => self.start_test(id),
-            Event::Activity(id, what) => {
-                if let Some(RunningTest { bar: Some(bar), .. }) = self.running.borrow().get(id) {
-                    bar.set_message(what.to_owned());
-                }
-            }
+            Event::Activity(id, what) => self.show_activity(id, what),
             Event::Console(id, bytes) => self.show_console(id, bytes),
             Event::Note(Some(id), text) => self.note(&format!("{id}: {text}")),
             Event::Note(None, text) => self.note(text),

@@ -1,10 +1,23 @@
 //! The events of a run. Subscribers only display them, and never affect a result.
 
+use std::time::Duration;
+
 use crate::id::TestId;
 use crate::record::TestResult;
 
 #[derive(Debug)]
 pub enum Event<'a> {
+    /// Each of these scenarios becomes a test when its build ends, unless it is left out.
+    BuildsStarted {
+        scenarios: usize,
+    },
+    BuildStarted(&'a TestId),
+    BuildFinished {
+        id: &'a TestId,
+        /// None unless a new image was made.
+        took: Option<Duration>,
+        is_left_out: bool,
+    },
     RunStarted {
         tests: usize,
     },

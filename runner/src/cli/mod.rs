@@ -1,6 +1,7 @@
 //! The command line. This module only parses it, and `commands` acts on it.
 
 mod bench;
+mod build;
 mod hardware;
 mod plan;
 mod refused;
@@ -17,6 +18,7 @@ use ztest_core::judge::Expectations;
 use ztest_device::bench::probe;
 
 pub use self::bench::{BenchCommand, HoldArgs};
+pub use self::build::{BuildArgs, CacheArgs, SourceArgs};
 pub use self::hardware::{BenchArgs, HardwareArgs};
 pub use self::plan::{NamedBench, PlanArgs};
 pub use self::refused::Refused;
@@ -42,8 +44,10 @@ const EXIT_CODES: &str = "Exit codes: 0 passed, 1 the firmware failed, 2 wrong c
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run test images
+    /// Run tests, from their sources or from finished images
     Run(Box<RunArgs>),
+    /// Build the scenarios of source directories, without running them
+    Build(BuildArgs),
     /// Print the cases of test images, without running them
     List(Box<SelectionArgs>),
     /// Judge a saved console
@@ -63,6 +67,19 @@ pub enum Command {
     Man { dir: PathBuf },
     #[command(name = probe::SUBCOMMAND, hide = true)]
     ProbeWorker { request: String },
+    #[command(name = ztest_build::python::SUBCOMMAND, hide = true, disable_help_flag = true)]
+    BuildScript {
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        words: Vec<String>,
+    },
+    #[command(hide = true)]
+    BazelAction {
+        action: PathBuf,
+        #[command(flatten)]
+        cache: CacheArgs,
+    },
+    #[command(hide = true)]
+    BazelDigest { question: PathBuf },
 }
 
 #[derive(Args)]

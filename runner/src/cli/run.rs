@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::{HardwareArgs, JudgingArgs, ReportingArgs, SelectionArgs, duration};
+use super::{HardwareArgs, JudgingArgs, ReportingArgs, SelectionArgs, SourceArgs, duration};
 
 #[derive(Args)]
 pub struct RunArgs {
@@ -20,7 +20,7 @@ pub struct RunArgs {
     /// Time limit for each case; after it the remaining cases still run
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     pub case_timeout: Option<Duration>,
-    /// How many programs and emulators run at once [default: the number of cores]
+    /// How many programs, emulators and compilers run at once [default: the number of cores]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
     /// Stop at the first failure
@@ -28,6 +28,14 @@ pub struct RunArgs {
     pub fail_fast: bool,
     #[command(flatten)]
     pub selection: SelectionArgs,
+    #[command(flatten)]
+    pub sources: SourceArgs,
+    /// Run a build directory's image as it is, without bringing it up to date
+    #[arg(long, help_heading = "Building")]
+    pub no_build: bool,
+    /// After each edit, build and run what it reaches, earlier failures first
+    #[arg(long, help_heading = "Building", conflicts_with_all = ["no_build", "plan", "shard", "rerun_failed"])]
+    pub watch: bool,
     #[command(flatten)]
     pub judging: JudgingArgs,
     #[command(flatten)]

@@ -21,13 +21,13 @@ pub const PLAN_JOB_OPTIONS: [&str; 4] = ["plan", "plan_id", "bench", "bazel"];
 
 #[derive(Args, Clone)]
 pub struct ImageArgs {
-    /// Zephyr build directories, twister-out directories, bundles, test executables or firmware files
+    /// Zephyr build directories, twister-out directories, bundles, test executables or firmware files; for `run`, also source directories
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Only the images of this scenario; * matches anything
     #[arg(long, short, value_name = "PATTERN")]
     pub scenario: Vec<String>,
-    /// Only the images for this platform
+    /// Only the images for this platform; for a source directory, build for it [default: native_sim]
     #[arg(long, short, value_name = "NAME")]
     pub platform: Vec<String>,
     /// Where the source tree is, if not where it was built

@@ -5,14 +5,14 @@ use ztest_core::text::counted;
 use ztest_device::bench::flasher::programs_of;
 use ztest_report::files::{Kind, ResultFile};
 use ztest_zephyr::image::Domain;
-use ztest_zephyr::inputs::bundle;
+use ztest_zephyr::inputs::{FailedBuilds, bundle};
 
 use crate::cli::BundleArgs;
 use crate::select::load_images;
 use crate::terminal::Terminal;
 
 pub fn bundle(args: &BundleArgs, terminal: &Terminal) -> Result<(), Error> {
-    let images = load_images(&args.images, terminal)?;
+    let images = load_images(&args.images, &FailedBuilds::new(), terminal)?;
     let mut bytes = std::io::Cursor::new(Vec::new());
     bundle::write(&images.images, &mut bytes)?;
     ResultFile::out(Kind::Bundle, &args.out, &args.images.paths)?.write_bytes(bytes.get_ref())?;

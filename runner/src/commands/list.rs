@@ -9,8 +9,8 @@ use ztest_zephyr::image::Origin;
 use super::bazel_job;
 use crate::cli::{SelectionArgs, TypedOptions};
 use crate::run::{Surroundings, Test};
-use crate::select::parse_filter;
 use crate::select::share::{Prepared, Request};
+use crate::select::{Prebuilt, parse_filter};
 use crate::terminal::Terminal;
 
 pub async fn list(
@@ -39,7 +39,7 @@ pub async fn list(
         bazel_label: None,
         around: Surroundings::default(),
     };
-    let share = request.share(terminal).await?;
+    let share = request.share(Prebuilt::default(), terminal).await?;
     terminal.print_aside(&share.summary.unwrap_or_default());
     let names_tests = args.images.paths.len() > 1
         || prepared.plan.is_some_and(|plan| plan.tests.len() > 1)

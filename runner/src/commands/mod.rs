@@ -3,6 +3,7 @@
 mod bazel;
 mod bazel_job;
 mod bench;
+mod build;
 mod bundle;
 mod list;
 mod manual;
@@ -16,6 +17,7 @@ use std::process::ExitCode;
 
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
+use ztest_build::python::ask_for_script;
 use ztest_core::error::Error;
 use ztest_device::os::Standard;
 
@@ -70,6 +72,12 @@ async fn dispatch(
 ) -> Result<u8, Error> {
     match command {
         Command::Run(args) => return run::run(&args, typed, bazel).await,
+        Command::Build(args) => return build::build(&args).await,
+        Command::BuildScript { words } => return ask_for_script(words).map_err(Error::bench),
+        Command::BazelAction { action, cache } => {
+            return build::bazel_action(&action, &cache, terminal);
+        }
+        Command::BazelDigest { question } => build::bazel_digest(&question, terminal)?,
         Command::Replay(args) => return Ok(replay::replay(&args, bazel).await),
         Command::Report(args) => return report::report(&args, terminal),
         Command::Bench(command) => return bench::run(command, terminal).await,

@@ -21,8 +21,11 @@ impl Events {
         Self(subscriber)
     }
 
-    pub(super) fn send(&self, event: Event) {
+    pub fn send(&self, event: Event) {
         match event {
+            Event::BuildsStarted { scenarios } => tracing::debug!("queued {scenarios} builds"),
+            Event::BuildStarted(id) => tracing::debug!("{id}: building"),
+            Event::BuildFinished { id, .. } => tracing::debug!("{id}: its build has ended"),
             Event::RunStarted { tests } => tracing::debug!("queued {tests} tests"),
             Event::TestStarted(id) => tracing::debug!("{id}: left the queue"),
             Event::Activity(id, what) => tracing::debug!("{id}: {what}"),

@@ -25,6 +25,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
+use tokio::task::JoinHandle;
 use tokio::time::Instant;
 use ztest_core::error::Error;
 use ztest_core::event::Event;
@@ -231,32 +232,60 @@ fn as_one_case(name: &str, cases: Vec<CaseResult>) -> CaseResult {
     }
 }
 
-/// Starts the longest tests first, and returns the results in the order of their identities.
-pub async fn run_tests(tests: Vec<Test>, context: Context) -> Vec<TestResult> {
-    context
-        .events
-        .send(Event::RunStarted { tests: tests.len() });
-    let mut tests: Vec<_> = tests.into_iter().enumerate().collect();
-    if context.options.jobs > 1 && !context.options.keeps_order {
-        order::longest_first(&mut tests);
-    }
-    let shared = Rc::new((context, Slots::default()));
-    let start = |(index, test)| {
-        let shared = shared.clone();
-        tokio::task::spawn_local(
-            async move { run_test(index + 1, &test, &shared.0, &shared.1).await },
-        )
-    };
-    let running: Vec<_> = tests.into_iter().map(start).collect();
-    let mut results = Vec::new();
-    for task in running {
-        match task.await {
-            Ok(result) => results.push(result),
-            Err(error) => std::panic::resume_unwind(error.into_panic()),
+/// Takes tests one at a time, so that they can start while others are still being built.
+pub struct Engine {
+    shared: Rc<(Context, Slots)>,
+    running: Vec<JoinHandle<TestResult>>,
+}
+
+impl Engine {
+    pub fn new(context: Context) -> Self {
+        Self {
+            shared: Rc::new((context, Slots::default())),
+            running: Vec::new(),
         }
     }
-    results.sort_by(|a, b| a.id.cmp(&b.id));
-    results
+
+    pub fn context(&self) -> &Context {
+        &self.shared.0
+    }
+
+    pub fn start(&mut self, test: Test) {
+        self.start_as(self.running.len() + 1, test);
+    }
+
+    /// `number` names the test's console file.
+    fn start_as(&mut self, number: usize, test: Test) {
+        let shared = self.shared.clone();
+        let run = async move { run_test(number, &test, &shared.0, &shared.1).await };
+        self.running.push(tokio::task::spawn_local(run));
+    }
+
+    /// Starts the longest tests first.
+    pub fn start_all(&mut self, tests: Vec<Test>) {
+        let Context {
+            events, options, ..
+        } = self.context();
+        events.send(Event::RunStarted { tests: tests.len() });
+        let mut tests: Vec<_> = (1..).zip(tests).collect();
+        if options.jobs > 1 && !options.keeps_order {
+            order::longest_first(&mut tests);
+        }
+        for (number, test) in tests {
+            self.start_as(number, test);
+        }
+    }
+
+    pub async fn finish(self) -> Vec<TestResult> {
+        let mut results = Vec::new();
+        for task in self.running {
+            match task.await {
+                Ok(result) => results.push(result),
+                Err(error) => std::panic::resume_unwind(error.into_panic()),
+            }
+        }
+        results
+    }
 }
 
 /// Judges a saved console, against `image` where that is given.

@@ -12,10 +12,12 @@ mod sources;
 use std::path::Path;
 
 use tempfile::TempDir;
+use ztest_build::scenarios::is_source_dir;
 use ztest_core::error::Error;
 use ztest_core::id::TestId;
 use ztest_plan::{Filter, PlanFile, Selection};
-use ztest_zephyr::inputs::{self, Choice, Inputs};
+use ztest_zephyr::image::Image;
+use ztest_zephyr::inputs::{self, Choice, FailedBuilds, Inputs};
 
 use self::past::PastResults;
 use self::sources::read_selectors;
@@ -31,10 +33,23 @@ pub struct Loaded {
     pub unpacked: Vec<TempDir>,
 }
 
-pub fn load_images(args: &ImageArgs, terminal: &Terminal) -> Result<Inputs, Error> {
+/// What `run` has built before it loads its tests.
+#[derive(Default)]
+pub struct Prebuilt {
+    /// The images of source directories, which take the place of the paths.
+    pub images: Option<Vec<(TestId, Image)>>,
+    pub failed: FailedBuilds,
+}
+
+pub fn load_images(
+    args: &ImageArgs,
+    failed: &FailedBuilds,
+    terminal: &Terminal,
+) -> Result<Inputs, Error> {
     if args.paths.is_empty() {
-        return Err(Error::usage("no PATH was given")
-            .with_hint("give a build directory, a twister-out, a bundle or a test executable"));
+        return Err(Error::usage("no PATH was given").with_hint(
+            "give a source or build directory, a twister-out, a bundle or a test executable",
+        ));
     }
     for path in &args.paths {
         if path.to_string_lossy().starts_with("//") && !path.exists() {
@@ -44,9 +59,15 @@ pub fn load_images(args: &ImageArgs, terminal: &Terminal) -> Result<Inputs, Erro
             ))
             .with_hint("use `bazel test`, or `ztest-runner plan` and then `run --plan`"));
         }
+        if is_source_dir(path) {
+            return Err(
+                Error::usage(format!("{} is a source directory", path.display()))
+                    .with_hint("build it with `ztest-runner build --out DIR`, and give DIR here"),
+            );
+        }
     }
     let choice = Choice::new(&args.scenario, &args.platform);
-    let mut inputs = inputs::load(&args.paths, &choice, args.source_root.as_deref())?;
+    let mut inputs = inputs::load(&args.paths, &choice, args.source_root.as_deref(), failed)?;
     if let Some(text) = &args.success_signature {
         for (_, image) in &mut inputs.images {
             image.set_settings(image.settings.clone().with_signature(text));
@@ -59,11 +80,18 @@ pub fn load_images(args: &ImageArgs, terminal: &Terminal) -> Result<Inputs, Erro
 /// Under Bazel, a single image is named after the target, whose `label` is given.
 pub async fn load_tests(
     args: &ImageArgs,
+    prebuilt: Prebuilt,
     label: Option<&str>,
     around: &Surroundings<'_>,
     terminal: &Terminal,
 ) -> Result<Loaded, Error> {
-    let mut inputs = load_images(args, terminal)?;
+    let mut inputs = match prebuilt.images {
+        Some(images) => Inputs {
+            images,
+            ..Inputs::default()
+        },
+        None => load_images(args, &prebuilt.failed, terminal)?,
+    };
     if let ([(id, _)], Some(label)) = (&mut inputs.images[..], label) {
         *id = TestId::new(id.platform(), label);
     }

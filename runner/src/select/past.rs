@@ -93,6 +93,8 @@ pub struct EarlierRun {
     pub unsettled: Unsettled,
     /// The paths of all of its tests, so that they get the same identities again.
     pub paths: Vec<PathBuf>,
+    /// The platforms of its tests, for which source directories are built again.
+    pub platforms: Vec<String>,
     /// A rerun stands for the shard whose failures it runs.
     pub shard: Option<RecordedShard>,
 }
@@ -133,8 +135,10 @@ impl EarlierRun {
             )));
         }
         let paths: IndexSet<_> = record.tests.iter().map(|test| &test.path).collect();
+        let platforms: IndexSet<_> = record.tests.iter().map(|test| test.id.platform()).collect();
         Ok(Self {
             unsettled,
+            platforms: platforms.into_iter().map(str::to_owned).collect(),
             paths: paths.into_iter().map(PathBuf::from).collect(),
             shard: record.shard,
         })

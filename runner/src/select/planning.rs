@@ -10,7 +10,7 @@ use ztest_plan::{PlanFile, Selection};
 use super::bazel::{Bazel, is_target_pattern, match_targets, platform_options};
 use super::benches::find_boards;
 use super::past::PastResults;
-use super::{Criteria, Loaded, exists, load_tests, parse_filter, read_selectors};
+use super::{Criteria, Loaded, Prebuilt, exists, load_tests, parse_filter, read_selectors};
 use crate::cli::{NamedBench, PlanArgs, TypedOptions};
 use crate::run::{NamedBoards, Surroundings};
 use crate::terminal::Terminal;
@@ -211,7 +211,14 @@ impl<'a> Planner<'a> {
         if !self.args.splitting.bench.is_empty() {
             around.named_boards = NamedBoards::Required;
         }
-        load_tests(&self.args.images, None, &around, self.terminal).await
+        load_tests(
+            &self.args.images,
+            Prebuilt::default(),
+            None,
+            &around,
+            self.terminal,
+        )
+        .await
     }
 
     async fn choose_images(

@@ -14,7 +14,7 @@ use ztest_plan::{Filter, PlanFile, Selection, Shard};
 
 use super::ci::shard_of_ci;
 use super::past::{EarlierRun, PastResults};
-use super::{Criteria, Loaded, load_tests, read_plan};
+use super::{Criteria, Loaded, Prebuilt, load_tests, read_plan};
 use crate::cli::{ImageArgs, SELECTOR_OPTIONS, SelectionArgs, TypedOptions};
 use crate::run::{Surroundings, Test};
 use crate::terminal::Terminal;
@@ -90,14 +90,18 @@ pub fn job_position(args: &SelectionArgs, plan: &PlanFile) -> Result<Option<usiz
 }
 
 impl Request<'_> {
-    pub async fn share(&self, terminal: &Terminal) -> Result<Share, Error> {
+    pub async fn share(&self, prebuilt: Prebuilt, terminal: &Terminal) -> Result<Share, Error> {
         match &self.prepared.plan {
             Some(plan) => self.share_of_plan(plan, terminal).await,
-            None => self.share_of_selection(terminal).await,
+            None => self.share_of_selection(prebuilt, terminal).await,
         }
     }
 
-    async fn share_of_selection(&self, terminal: &Terminal) -> Result<Share, Error> {
+    async fn share_of_selection(
+        &self,
+        prebuilt: Prebuilt,
+        terminal: &Terminal,
+    ) -> Result<Share, Error> {
         let selectors = &self.args.selectors;
         let mut images = self.args.images.clone();
         if let Some(earlier) = self.earlier_run
@@ -105,7 +109,8 @@ impl Request<'_> {
         {
             images.paths.clone_from(&earlier.paths);
         }
-        let loaded = load_tests(&images, self.bazel_label, &self.around, terminal).await?;
+        let loaded =
+            load_tests(&images, prebuilt, self.bazel_label, &self.around, terminal).await?;
         let mut selection = loaded.selection(!selectors.changed_since.is_empty())?;
         let criteria = Criteria {
             filter: self.filter,
@@ -176,7 +181,14 @@ impl Request<'_> {
         let loaded = if is_idle && !images.paths.iter().any(|path| path.exists()) {
             Loaded::default()
         } else {
-            load_tests(&images, self.bazel_label, &self.around, terminal).await?
+            load_tests(
+                &images,
+                Prebuilt::default(),
+                self.bazel_label,
+                &self.around,
+                terminal,
+            )
+            .await?
         };
         let mut selection = loaded.selection(true)?;
         selection.follow(plan, job)?;

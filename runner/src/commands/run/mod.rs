@@ -1,6 +1,8 @@
 //! `run`.
 
 mod options;
+mod sources;
+mod watch;
 
 use std::rc::Rc;
 
@@ -11,18 +13,41 @@ use ztest_device::bench::Bench;
 use ztest_plan::file::Source;
 
 use self::options::{named_boards, options, refuse_own_selection};
+use self::sources::SourceRun;
+use self::watch::Watch;
 use super::bazel::Bazel;
 use super::bazel_job;
 use super::results::{Results, Setup, report_on, spare_record};
+use crate::build::{are_sources, update_west_builds};
 use crate::cli::{RunArgs, TypedOptions};
-use crate::run::{self, Context, Surroundings};
-use crate::select::parse_filter;
+use crate::run::{Context, Engine, Events, Options, Surroundings, Test};
 use crate::select::past::EarlierRun;
 use crate::select::share::{Prepared, Request};
+use crate::select::{Prebuilt, parse_filter};
+use crate::terminal::Terminal;
 
 const SHOWN_REASONS: usize = 5;
 
+/// Exit codes above this one tell of a signal.
+const SIGNALLED: u8 = 128;
+
 pub async fn run(args: &RunArgs, typed: &TypedOptions, bazel: &Bazel) -> Result<u8, Error> {
+    let run = Run { args, typed, bazel };
+    if !args.watch {
+        return run_once(run, None).await;
+    }
+    let mut watch = Watch::default();
+    loop {
+        watch.begin_round();
+        let code = run_once(run, Some(&mut watch)).await?;
+        if code > SIGNALLED || !watch.wait_for_edit(&Terminal::new(false)).await? {
+            return Ok(code);
+        }
+    }
+}
+
+async fn run_once(run: Run<'_>, mut watch: Option<&mut Watch>) -> Result<u8, Error> {
+    let Run { args, typed, bazel } = run;
     // These are read before `--out` is cleared, since that may be the same directory.
     let record = args.flakiness.rerun_failed.as_deref();
     let earlier = record.map(EarlierRun::read).transpose();
@@ -49,12 +74,20 @@ pub async fn run(args: &RunArgs, typed: &TypedOptions, bazel: &Bazel) -> Result<
         spare_record(&mut reporting, record);
     }
     let work = async |setup: Setup| {
-        let run = Run { args, typed, bazel };
         let Some(earlier) = earlier? else {
-            return Ok(run.chosen_tests(&prepared?, None, setup).await?.0);
+            let (results, _) = run
+                .chosen_tests(&prepared?, None, watch.as_deref_mut(), setup)
+                .await?;
+            watch
+                .into_iter()
+                .for_each(|it| it.note_results(&results.tests));
+            return Ok(results);
         };
         let outcome = match prepared {
-            Ok(prepared) => run.chosen_tests(&prepared, Some(&earlier), setup).await,
+            Ok(prepared) => {
+                run.chosen_tests(&prepared, Some(&earlier), None, setup)
+                    .await
+            }
             Err(error) => Err(error),
         };
         Ok(with_what_is_left(earlier, outcome))
@@ -83,6 +116,7 @@ fn with_what_is_left(earlier: EarlierRun, outcome: Result<(Results, Scope), Erro
     results
 }
 
+#[derive(Clone, Copy)]
 struct Run<'a> {
     args: &'a RunArgs,
     typed: &'a TypedOptions,
@@ -94,6 +128,7 @@ impl Run<'_> {
         &self,
         prepared: &Prepared,
         earlier_run: Option<&EarlierRun>,
+        watch: Option<&mut Watch>,
         setup: Setup,
     ) -> Result<(Results, Scope), Error> {
         let Self { args, typed, bazel } = *self;
@@ -111,6 +146,42 @@ impl Run<'_> {
         if let Some(earlier) = earlier_run {
             shard = earlier.shard_of_rerun(shard)?;
         }
+
+        let paths = match earlier_run {
+            Some(earlier) if selection.images.paths.is_empty() => &earlier.paths,
+            _ => &selection.images.paths,
+        };
+        let (mut prebuilt, mut sources) = (Prebuilt::default(), None);
+        if prepared.plan.is_none() && are_sources(paths)? {
+            let (events, stop) = (Events::to(terminal.clone()), setup.stop.clone());
+            let mut started = SourceRun::start(args, earlier_run, watch, events, stop).await?;
+            // The other ways to choose tests need all of their images first.
+            let is_narrowed = filter.is_some() || shard.is_some() || earlier_run.is_some();
+            if !is_narrowed && !selection.selectors.narrows() {
+                let results = self
+                    .as_they_are_built(started, bench, options, setup)
+                    .await?;
+                return Ok((results, Scope::default()));
+            }
+            let images = prebuilt.images.insert(Vec::new());
+            while let Some(image) = started.next().await {
+                images.push(image);
+            }
+            started.end_builds(&terminal)?;
+            sources = Some(started);
+        } else if !args.sources.tag.is_empty() {
+            return Err(
+                Error::usage("--tag chooses among the scenarios of a source directory")
+                    .with_hint("for finished images, use --scenario"),
+            );
+        } else if !args.no_build && prepared.plan.is_none() {
+            let mut unwatched = None;
+            let watchlist = watch.map_or(&mut unwatched, |it| &mut it.watchlist);
+            prebuilt.failed = update_west_builds(paths, watchlist, &terminal, &setup.stop).await?;
+        }
+        let unreached = sources.as_mut().map(|it| std::mem::take(&mut it.unreached));
+        let unreached = unreached.unwrap_or_default();
+
         let request = Request {
             args: selection,
             typed,
@@ -118,7 +189,8 @@ impl Run<'_> {
             filter: filter.as_ref(),
             // One `--test_filter` goes to every target, and most of them will have no match.
             filter_may_miss: selection.filtering.filter.is_empty()
-                || selection.selectors.allow_no_tests,
+                || selection.selectors.allow_no_tests
+                || !unreached.is_empty(),
             shard,
             earlier_run,
             bazel_label: bazel.label.as_deref(),
@@ -131,7 +203,7 @@ impl Run<'_> {
         };
         let share = tokio::select! {
             biased;
-            share = request.share(&terminal) => share?,
+            share = request.share(prebuilt, &terminal) => share?,
             signal = setup.stop.signalled() => return Err(interruption(signal)),
         };
         if let Some(summary) = &share.summary {
@@ -141,17 +213,18 @@ impl Run<'_> {
         }
         share.notes.iter().for_each(|note| terminal.note(note));
         // Counting the cores reads the cgroup files, so skip it for a single test.
-        options.jobs = match args.jobs {
-            Some(jobs) => jobs.into(),
-            None if share.tests.len() < 2 => 1,
-            None => std::thread::available_parallelism().map_or(1, usize::from),
+        options.jobs = if share.tests.len() < 2 {
+            1
+        } else {
+            self.jobs()
         };
 
-        let context = Context {
+        let mut engine = Engine::new(Context {
             bench,
             ..setup.context(options)
-        };
-        let tests = run::run_tests(share.tests, context).await;
+        });
+        engine.start_all(share.tests);
+        let tests = in_order(engine.finish().await, unreached);
         let may_run_nothing = !share.is_all_build_only && self.may_run_nothing();
         let errors = nothing_ran(&tests).filter(|_| !may_run_nothing);
         let results = Results {
@@ -162,6 +235,52 @@ impl Run<'_> {
         Ok((results, share.scope))
     }
 
+    /// Starts each test of a source directory as soon as its build has ended.
+    async fn as_they_are_built(
+        &self,
+        mut sources: SourceRun<'_>,
+        bench: Bench,
+        options: Options,
+        setup: Setup,
+    ) -> Result<Results, Error> {
+        let terminal = Rc::clone(&setup.terminal);
+        let jobs = self.jobs();
+        let mut engine = Engine::new(Context {
+            bench,
+            ..setup.context(Options { jobs, ..options })
+        });
+        while let Some((id, image)) = sources.next().await {
+            let bench = &engine.context().bench;
+            let around = Surroundings {
+                named_boards: named_boards(&bench.settings, self.typed, self.bazel),
+                bench: Some(bench),
+                is_whole_run: true,
+                list_with: None,
+            };
+            let test = Test::new(id, image, &around).await;
+            engine.start(test);
+        }
+        let tests = in_order(
+            engine.finish().await,
+            std::mem::take(&mut sources.unreached),
+        );
+        sources.end_builds(&terminal)?;
+        let errors = nothing_ran(&tests).filter(|_| !self.may_run_nothing());
+        Ok(Results {
+            tests,
+            errors: errors.into_iter().collect(),
+            shard: None,
+        })
+    }
+
+    fn jobs(&self) -> usize {
+        let jobs = self
+            .args
+            .jobs
+            .or_else(|| std::thread::available_parallelism().ok());
+        jobs.map_or(1, usize::from)
+    }
+
     /// A shard or a job may happen to hold only build-only scenarios, which is no error.
     fn may_run_nothing(&self) -> bool {
         let selection = &self.args.selection;
@@ -170,6 +289,12 @@ impl Run<'_> {
             || !selection.selectors.changed_since.is_empty()
             || self.args.scenarios.allow_unsupported
     }
+}
+
+fn in_order(mut results: Vec<TestResult>, more: Vec<TestResult>) -> Vec<TestResult> {
+    results.extend(more);
+    results.sort_by(|a, b| a.id.cmp(&b.id));
+    results
 }
 
 /// The error for a run in which every test was left out.

@@ -13,7 +13,9 @@ use crate::commands::bazel::Bazel;
 use crate::run::{NamedBoards, Options, Quarantine, Rerun, Via};
 
 /// The printed rerun command leaves these out, since they do not affect how a case runs.
-const NOT_FOR_A_RERUN: [&str; 13] = [
+const NOT_FOR_A_RERUN: [&str; 15] = [
+    "watch",
+    "show_left_out",
     "filter",
     "shard",
     "jobs",

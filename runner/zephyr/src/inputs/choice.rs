@@ -32,7 +32,7 @@ impl<'a> Choice<'a> {
     }
 
     /// Whether to load an image. All instances of a name are loaded, so that they keep their numbers.
-    pub(super) fn includes(&self, platform: &str, scenario: &str) -> bool {
+    pub fn includes(&self, platform: &str, scenario: &str) -> bool {
         let id = TestId::new(platform, scenario);
         let platforms = self.platforms.iter();
         let platforms: Vec<_> = platforms
@@ -50,7 +50,7 @@ impl<'a> Choice<'a> {
             && (self.scenarios.is_empty() || !scenarios.is_empty())
     }
 
-    pub(super) fn includes_instance(&self, id: &TestId) -> bool {
+    pub fn includes_instance(&self, id: &TestId) -> bool {
         let mut asked = self
             .wanted
             .iter()
@@ -60,7 +60,7 @@ impl<'a> Choice<'a> {
     }
 
     /// Returns a value that matched no image. If it is mistyped, tests would be left out in silence.
-    pub(super) fn unmatched(&self) -> Option<&String> {
+    pub fn unmatched(&self) -> Option<&String> {
         self.scenarios
             .iter()
             .chain(self.platforms)

@@ -10,16 +10,23 @@ mod twister;
 pub mod twister_json;
 mod west_build;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 use ztest_core::error::{Error, ErrorKind};
 use ztest_core::id::TestId;
+use ztest_core::record::{Failure, Status};
 
+use self::alt_config::AltConfig;
 pub use self::choice::Choice;
 use self::scenarios::Finder;
+pub use self::scenarios::SCENARIO_FILES;
 pub use self::twister::is_build_dir;
 use crate::image::Image;
+
+/// The paths whose builds have just failed. An image that is still there is an earlier build's.
+pub type FailedBuilds = HashMap<PathBuf, Failure>;
 
 #[derive(Default)]
 pub struct Inputs {
@@ -30,10 +37,37 @@ pub struct Inputs {
     pub unpacked: Vec<TempDir>,
 }
 
+/// Whether `dir` is a build directory or a twister-out.
+pub fn is_built(dir: &Path) -> bool {
+    // A log alone may have been left among the sources.
+    twister::list_in(dir).is_some() || is_build_dir(dir) && !dir.join("CMakeLists.txt").exists()
+}
+
+/// An image that we have built in `dir`, for a scenario of `application`.
+pub fn from_source(dir: &Path, scenario: &str, application: &Path) -> Result<Image, Error> {
+    let mut image = Image::load(dir)?;
+    scenario.clone_into(&mut image.scenario);
+    let settings =
+        Finder::new(None).settings_of(&image, application, &AltConfig::default(), dir)?;
+    image.set_settings(settings);
+    Ok(image)
+}
+
+/// Stands for a build directory that has no image yet, under the name that its image will have.
+fn never_built(dir: &Path) -> Image {
+    let mut image = Image::default();
+    let whole = dir.canonicalize().unwrap_or_default();
+    image.scenario = whole.file_name().unwrap_or_default().display().to_string();
+    dir.clone_into(&mut image.path);
+    let _ = image.config.add_build(dir);
+    image
+}
+
 pub fn load(
     paths: &[PathBuf],
     choice: &Choice,
     source_root: Option<&Path>,
+    failed: &FailedBuilds,
 ) -> Result<Inputs, Error> {
     if let Some(root) = source_root.filter(|root| !root.is_dir()) {
         return Err(Error::usage(format!(
@@ -51,7 +85,12 @@ pub fn load(
             inputs.unpacked.push(dir);
             images.extend(unpacked);
         } else {
-            let mut image = Image::load(path)?;
+            let status = failed.get(path).cloned().map(Status::Failed);
+            let mut image = match Image::load(path) {
+                Err(_) if status.is_some() => never_built(path),
+                loaded => loaded?,
+            };
+            image.build_status = status;
             let note = if twister::adopt(&mut image, &mut finder)? {
                 None
             } else {

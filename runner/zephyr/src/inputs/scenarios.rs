@@ -13,7 +13,7 @@ use crate::file::ReadError;
 use crate::image::{Image, Settings, Words, cmake_variable, find_under};
 use crate::yaml;
 
-const FILE_NAMES: [&str; 3] = ["tests.yaml", "testcase.yaml", "sample.yaml"];
+pub const SCENARIO_FILES: [&str; 3] = ["tests.yaml", "testcase.yaml", "sample.yaml"];
 
 #[derive(Deserialize)]
 struct File<T> {
@@ -40,7 +40,7 @@ pub struct Finder<'a> {
 impl Application {
     fn read(dir: &Path) -> Result<Self, Error> {
         let mut application = Self::default();
-        for path in FILE_NAMES
+        for path in SCENARIO_FILES
             .map(|name| dir.join(name))
             .into_iter()
             .filter(|path| path.is_file())
@@ -92,10 +92,10 @@ impl<'a> Finder<'a> {
 
     /// `--source-root` comes first, and may be the application itself or any directory above it.
     fn application_dir(&self, built_from: &Path) -> Option<PathBuf> {
-        let has_file = |dir: &PathBuf| FILE_NAMES.iter().any(|name| dir.join(name).is_file());
+        let has_file = |dir: &PathBuf| SCENARIO_FILES.iter().any(|name| dir.join(name).is_file());
         let is_in_place = has_file(&built_from.to_owned());
         let under_root = self.source_root.into_iter().flat_map(|root| {
-            FILE_NAMES
+            SCENARIO_FILES
                 .iter()
                 .filter_map(|name| find_under(root, &built_from.join(name)))
                 // A root that only has such a file may be another application.
@@ -146,7 +146,7 @@ impl<'a> Finder<'a> {
         let own = (self.application_dir(&built_from)).ok_or_else(|| missing_in(&built_from))?;
         let replaces_own = |dir: &PathBuf| {
             let in_both = |name: &&str| own.join(name).is_file() && dir.join(name).is_file();
-            FILE_NAMES.iter().any(in_both)
+            SCENARIO_FILES.iter().any(in_both)
         };
         let alternatives = alt_config.dirs_for(&own, twister_out, self.source_root)?;
         let dir = alternatives

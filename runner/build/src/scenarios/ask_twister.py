@@ -1,0 +1,142 @@
+"""Asks the twister of a Zephyr tree what it would build, and how. It builds nothing.
+
+plan OUT REQUEST   writes the instances of the applications in REQUEST to OUT, as JSON
+filter BUILD PLATFORM ARCH EXPRESSION   prints whether a configured build passes a filter
+"""
+
+import json
+import logging
+import os
+import pickle
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+SCRIPTS = Path(os.environ["ZEPHYR_BASE"], "scripts")
+LIBRARIES = ["pylib/twister", "pylib/build_helpers", "dts/python-devicetree/src", "."]
+sys.path[:0] = [str(SCRIPTS / name) for name in LIBRARIES]
+
+# The runner gives its own values for these, or needs none.
+DROPPED = ("-B", "-DTC_RUNID=", "-DPython3_EXECUTABLE=", "-DQEMU_PIPE=")
+
+
+class Command(Exception):
+    """Carries out the command that twister was about to run."""
+
+
+class Jobserver:
+    def popen(self, command: list[str], **_: object) -> None:
+        raise Command(command)
+
+
+def cmake_arguments(instance: Any, env: Any, stages: list[str]) -> list[str]:
+    from twisterlib.runner import ProjectBuilder
+
+    try:
+        ProjectBuilder(instance, env, Jobserver()).cmake(filter_stages=stages)
+    except Command as command:
+        words: list[str] = command.args[0][1:]
+        kept = [word for word in words if not word.startswith(DROPPED)]
+        return [word.replace(instance.build_dir, "@BUILD@") for word in kept]
+    raise RuntimeError("twister did not start CMake")
+
+
+def describe(instance: Any, env: Any) -> dict[str, object]:
+    import expr_parser
+    from twisterlib.runner import TwisterRunner
+
+    suite, platform = instance.testsuite, instance.platform
+    described = {
+        "name": suite.id,
+        "platform": platform.name,
+        "application": suite.source_dir,
+    }
+    status = str(getattr(instance.status, "value", instance.status))
+    if status != "None":
+        kind = "Error" if status == "error" else "LeftOut"
+        return described | {"plan": {kind: instance.reason}}
+
+    instance.setup_handler(env)
+    stages = []
+    if suite.filter:
+        stages = TwisterRunner.get_cmake_filter_stages(suite.filter, expr_parser.reserved.keys())
+    extra = Path(instance.build_dir, "twister", "testsuite_extra.conf")
+    has_stages = stages and "full" not in stages
+    recipe = {
+        "arguments": cmake_arguments(instance, env, []),
+        "extra_conf": extra.read_text(encoding="utf-8") if extra.exists() else None,
+        "filter": suite.filter if suite.filter and platform.name != "unit_testing" else None,
+        "filter_arguments": cmake_arguments(instance, env, stages) if has_stages else None,
+        "arch": platform.arch,
+        "is_board": platform.type == "mcu",
+        "must_fit": platform.name in suite.integration_platforms,
+    }
+    return described | {"plan": {"Build": recipe}}
+
+
+def plan(out: str, request: str) -> None:
+    from twisterlib import environment, testplan
+    from twisterlib.hardwaremap import HardwareMap
+
+    logging.basicConfig(level=logging.ERROR, format="error: %(message)s")
+    logging.getLogger("twister").setLevel(logging.ERROR)
+    asked = json.loads(Path(request).read_text(encoding="utf-8"))
+    arguments = [f"--outdir={os.environ['TMPDIR']}/out", "--ninja", *asked["options"]]
+    options = environment.parse_arguments(environment.add_parse_arguments(), arguments)
+    options.testsuite_root = list(asked["applications"])
+    env = environment.TwisterEnv(options)
+    env.get_toolchain()
+    env.hwm = HardwareMap(env)
+    test_plan = testplan.TestPlan(env)
+    add_testsuites = test_plan.add_testsuites
+
+    def walk(root: str, **_: object) -> Iterator[tuple[str, list[str], list[str]]]:
+        names = asked["applications"][root]
+        # Before Zephyr 4.4, twister does not know this name.
+        test_plan.TESTSUITE_FILENAME = "tests.yaml" if names == ["tests.yaml"] else "testcase.yaml"
+        yield root, [], names
+
+    def add_given_testsuites(*given: object, **named: object) -> object:
+        # Neither a new file nor an edited source should make the plan out of date.
+        with patch("os.walk", walk), patch.object(testplan, "scan_testsuite_path") as scan:
+            scan.return_value = ([], [])
+            return add_testsuites(*given, **named)
+
+    test_plan.add_testsuites = add_given_testsuites
+    try:
+        test_plan.discover()
+        test_plan.load()
+    except RuntimeError as error:
+        sys.exit(f"error: {error}")
+    instances = [describe(instance, env) for instance in test_plan.instances.values()]
+    Path(out).write_text(json.dumps(instances), encoding="utf-8")
+
+
+def passes_filter(build: Path, platform: str, arch: str, expression: str) -> bool:
+    import expr_parser
+    from twisterlib.cmakecache import CMakeCache
+
+    if (build / "domains.yaml").exists():
+        from domains import Domains
+
+        build = Path(Domains.from_file(build / "domains.yaml").get_default_domain().build_dir)
+    values: dict[str, object] = {"ARCH": arch, "PLATFORM": platform, **os.environ}
+    config, cache, devicetree = (
+        build / name for name in ["zephyr/.config", "CMakeCache.txt", "zephyr/edt.pickle"]
+    )
+    if config.exists():
+        options = re.findall(r'^(CONFIG_\w+)="?([^"\n]*)"?$', config.read_text(), re.MULTILINE)
+        values.update((name, value.strip()) for name, value in options)
+    if cache.exists():
+        values.update((entry.name, entry.value) for entry in CMakeCache.from_file(cache))
+    edt = pickle.loads(devicetree.read_bytes()) if devicetree.exists() else None
+    return bool(expr_parser.parse(expression, values, edt))
+
+
+if sys.argv[1] == "plan":
+    plan(*sys.argv[2:])
+else:
+    print(passes_filter(Path(sys.argv[2]), *sys.argv[3:]))

@@ -1,0 +1,46 @@
+//! Finds the applications under a source directory.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use walkdir::{DirEntry, WalkDir};
+use ztest_core::error::Error;
+use ztest_zephyr::inputs::{SCENARIO_FILES, is_built};
+
+use crate::cache::canonical;
+
+/// The names of each application's scenario files, by its real path.
+pub type Applications = BTreeMap<String, Vec<&'static str>>;
+
+fn scenario_files(dir: &Path) -> Vec<&'static str> {
+    let names = SCENARIO_FILES.into_iter();
+    names.filter(|name| dir.join(name).is_file()).collect()
+}
+
+/// Like twister, it follows no link. It does not enter what a build has made.
+fn dirs_under(root: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
+    let is_source = |entry: &DirEntry| {
+        (entry.depth() == 0 || entry.file_type().is_dir() && entry.file_name() != ".git")
+            && !is_built(entry.path())
+    };
+    WalkDir::new(root).into_iter().filter_entry(is_source)
+}
+
+/// Whether `path` is a directory with a scenario file in it or below it, and no build.
+pub fn is_source_dir(path: &Path) -> bool {
+    let has_scenarios = |dir: DirEntry| !scenario_files(dir.path()).is_empty();
+    path.is_dir() && dirs_under(path).flatten().any(has_scenarios)
+}
+
+pub fn applications_under(root: &Path) -> Result<Applications, Error> {
+    let unreadable = |error| Error::usage(format!("cannot search {}: {error}", root.display()));
+    let mut applications = Applications::new();
+    for dir in dirs_under(root) {
+        let dir = dir.map_err(|error| unreadable(error.into()))?;
+        let names = scenario_files(dir.path());
+        if !names.is_empty() {
+            applications.insert(canonical(dir.path()).map_err(unreadable)?, names);
+        }
+    }
+    Ok(applications)
+}

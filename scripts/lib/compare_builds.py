@@ -1,0 +1,101 @@
+"""`scripts/conformance --builds`: compares what we build from source with twister's clean builds."""
+
+import shlex
+import shutil
+from collections import Counter
+from os import environ
+from pathlib import Path
+
+from source_builds import (
+    Json,
+    build_dirs,
+    execute,
+    fail,
+    image_difference,
+    key_of,
+    naming,
+    planned,
+    read_json,
+    shuffled,
+    twister,
+)
+
+# We build no run id into a simulator's image, so twister must not either.
+CMAKE_WITHOUT_RUN_ID = """#!/bin/sh
+for word; do
+  shift
+  case $word in -DTC_RUNID=*) ;; *) set -- "$@" "$word" ;; esac
+done
+exec {cmake} "$@"
+"""
+
+WORD_FOR = {"not run": "built", "passed": "built", "filtered": "left out", "error": "failed"}
+
+
+def statuses(out: Path, log: Path) -> dict[str, str]:
+    if not (out / "twister.json").exists():
+        fail(f"{out} has no twister.json; see {log}")
+    entries = read_json(out / "twister.json")["testsuites"]
+    return {key_of(it): WORD_FOR.get(it["status"], it["status"]) for it in entries}
+
+
+def sample_of(platform: str, size: int, seed: int, work: Path) -> list[Json]:
+    """`size` scenarios that twister plans to build, and a quarter as many that it does not."""
+    scenarios = shuffled(planned(platform, work), seed)
+    left_out = [it for it in scenarios if it.get("status") == "filtered"]
+    return [it for it in scenarios if it not in left_out][:size] + left_out[: size // 4]
+
+
+def build_with_twister(platform: str, sample: list[Json], work: Path) -> None:
+    """Does nothing if that sample has been built."""
+    roots, names = naming(sample)
+    done = work / "sample.txt"
+    if done.exists() and done.read_text() == " ".join(names):
+        return
+    wrapper = work / "bin/cmake"
+    wrapper.parent.mkdir(exist_ok=True)
+    cmake = shutil.which("cmake") or fail("cmake is not on PATH")
+    wrapper.write_text(CMAKE_WITHOUT_RUN_ID.format(cmake=shlex.quote(cmake)))
+    wrapper.chmod(0o755)
+    variables = {"PATH": f"{wrapper.parent}:{environ['PATH']}", "CCACHE_DISABLE": "1"}
+    command = twister(platform, roots, "--build-only", "--report-filtered", "--verbose", *names)
+    execute(command, work / "twister.log", variables)
+    done.write_text(" ".join(names))
+
+
+def compare(platform: str, sample: list[Json], runner: Path, work: Path) -> Counter[str]:
+    """Prints each scenario that differs. All platforms share one cache, which starts empty."""
+    roots, names = naming(sample)
+    cache = f"--build-cache={work.parent / 'cache'}"
+    command = [runner, "build", *sorted(roots), f"--platform={platform}", "--out=ours", cache]
+    execute([*command, *names], work / "ztest-runner.log")
+    theirs = statuses(work / "twister-out", work / "twister.log")
+    ours = statuses(work / "ours", work / "ztest-runner.log")
+    our_dirs, their_dirs = build_dirs(work / "ours"), build_dirs(work / "twister-out")
+    outcomes: Counter[str] = Counter()
+    for key in sorted(theirs.keys() | ours.keys()):
+        name, status = key.split()[1], theirs.get(key)
+        difference = None
+        if status != ours.get(key):
+            difference = f"twister {status}, ours {ours.get(key)}"
+        elif status == "built":
+            difference = image_difference(our_dirs[name], their_dirs[name])
+        if difference:
+            print(f"DIFFERS  {key}: {difference}")
+        outcomes["differ" if difference else f"{status} by both"] += 1
+    return outcomes
+
+
+def check_builds(sizes: dict[str, int], seed: int, runner: Path | None, work: Path) -> int:
+    """Without a `runner`, only twister builds."""
+    shutil.rmtree(work / "cache", ignore_errors=True)
+    has_difference = False
+    for platform, size in sizes.items():
+        own = work / platform.replace("/", "_")
+        sample = sample_of(platform, size, seed, own)
+        build_with_twister(platform, sample, own)
+        if runner:
+            outcomes = compare(platform, sample, runner, own)
+            print(f"{platform}:", ", ".join(f"{n} {word}" for word, n in sorted(outcomes.items())))
+            has_difference |= "differ" in outcomes
+    return int(has_difference)
