@@ -26,6 +26,14 @@ use crate::work::Work;
 
 /// The hidden command of the runner that the launcher starts.
 pub const SUBCOMMAND: &str = "build-script";
+/// Runs a script without Python's cycle collector, on which Kconfig spends two fifths of its time.
+const WITHOUT_COLLECTOR: &str = "import atexit, gc, os, sys
+gc.disable()
+atexit.register(gc.freeze)
+sys.argv.pop(0)
+__file__ = sys.argv[0]
+sys.path[0] = os.path.dirname(os.path.realpath(__file__))
+exec(compile(open(__file__, 'rb').read(), __file__, 'exec'))";
 const SOCKET: &str = "ZTEST_BUILD_SOCKET";
 const RUNNER: &str = "ZTEST_BUILD_RUNNER";
 
@@ -67,6 +75,14 @@ pub(crate) fn serve(stream: UnixStream, seen: &mut Observation, work: &Work) {
         let mut step: Step = receive(&stream)?;
         let is_file = |word: &&String| word.starts_with('/') && Path::new(word).is_file();
         step.reads = step.words.iter().filter(is_file).cloned().collect();
+        if step
+            .words
+            .get(1)
+            .is_some_and(|it| it.ends_with("/kconfig.py"))
+        {
+            step.words
+                .splice(1..1, ["-c", WITHOUT_COLLECTOR].map(str::to_owned));
+        }
         let ran = step::run(&step, work)?;
         ran.gap.into_iter().for_each(|reason| seen.miss(reason));
         seen.adopt(ran.inputs, ran.written);
@@ -106,8 +122,8 @@ pub fn ask_for_script(words: Vec<String>) -> io::Result<u8> {
 /// These scripts are told of the application, but mostly read only the files that they are given.
 /// So applications that give the same files can share them, unless one has a `Kconfig` of its own.
 pub(crate) fn shared_application(step: &Step, application: &str) -> Option<String> {
-    let script = step.words.get(1)?.rsplit('/').next()?;
-    let is_shared = step.kind == Kind::Script && ["kconfig.py", "snippets.py"].contains(&script);
+    let is_one = |word: &String| word.ends_with("/kconfig.py") || word.ends_with("/snippets.py");
+    let is_shared = step.kind == Kind::Script && step.words.iter().any(is_one);
     let is_own_root = |word: &String| is_within(word, application) && word.contains("/Kconfig");
     (is_shared && !step.words.iter().any(is_own_root)).then(|| application.to_owned())
 }

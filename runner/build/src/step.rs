@@ -207,7 +207,10 @@ impl Run<'_> {
     fn name(&self) -> String {
         match &self.step.words[..] {
             [.., source] if self.unit.is_some() => source.clone(),
-            words => shortened(&words.join(" "), 300).into_owned(),
+            words => {
+                let line = words.join(" ").replace(&self.places.work, "WORK");
+                shortened(&line.replace('\n', " "), 600).into_owned()
+            }
         }
     }
 
@@ -262,7 +265,11 @@ impl Run<'_> {
         {
             tracing::debug!("not stored: {error}");
         }
-        tracing::debug!("ran in {:.0?}: {}", started.elapsed(), self.name());
+        tracing::debug!(
+            "ran in {} ms: {}",
+            started.elapsed().as_millis(),
+            self.name()
+        );
         Ok(Ran {
             output,
             inputs,

@@ -75,28 +75,23 @@ impl Trail {
 impl<'a> Work<'a> {
     pub fn new(builder: &'a Builder) -> io::Result<Self> {
         let lease = builder.cache.new_work()?;
-        let (dir, tools) = (&lease.dir, builder.cache.tools());
+        let dir = &lease.dir;
         let (build_dir, temporary) = (format!("{dir}/build"), format!("{dir}/tmp"));
-        let bytecode = format!("{tools}/python");
         for dir in [&build_dir, &temporary, &format!("{dir}/empty")] {
             fs::create_dir(dir)?;
         }
         let mut environment = builder.environment.clone();
-        // The last two keep Python from writing into the user's Zephyr.
-        for (name, value) in [
-            ("TMPDIR", &temporary),
-            ("PYTHONPYCACHEPREFIX", &bytecode),
-            ("PARSETAB_DIR", &temporary),
-        ] {
-            environment.insert(name.to_owned(), value.clone());
-        }
-        environment.remove("PYTHONDONTWRITEBYTECODE");
+        environment.insert("TMPDIR".to_owned(), temporary.clone());
+        // Without this, twister's filter writes its parser into the user's Zephyr.
+        environment.insert("PARSETAB_DIR".to_owned(), temporary.clone());
+        // Some modules use ccache by themselves, and its hits would hide what a step depends on.
+        environment.insert("CCACHE_DISABLE".to_owned(), "1".to_owned());
         let runner = std::env::current_exe()?.display().to_string();
         let checks = CompilerChecks::of(&builder.cache).dir;
         Ok(Self {
             builder,
             places: Places::of_work(dir),
-            ignored: vec![temporary, bytecode, checks, runner],
+            ignored: vec![temporary, checks, runner],
             lease,
             build_dir,
             application: String::new(),
@@ -178,9 +173,6 @@ impl<'a> Work<'a> {
             step.words.push(format!("-DPython3_EXECUTABLE={launcher}"));
         }
         step.words.extend_from_slice(arguments);
-        // sysbuild's images are configured by further runs of CMake, which get no arguments of ours.
-        step.environment
-            .insert("CCACHE_DISABLE".to_owned(), "1".to_owned());
         step.reads = ["CMakeLists.txt", "prj.conf"]
             .map(|name| format!("{}/{name}", self.application))
             .into();

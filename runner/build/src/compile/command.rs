@@ -18,6 +18,10 @@ pub struct Compile {
 impl Compile {
     /// `command` is a line for the shell. Its dependency file is dropped, since we watch it instead.
     pub fn parse(command: &str) -> Option<Self> {
+        let command = match command.split_once(' ')? {
+            (launcher, rest) if launcher.rsplit('/').next() == Some("ccache") => rest.trim_start(),
+            _ => command,
+        };
         let program = command.split(' ').next()?.rsplit('/').next()?;
         let compilers = ["gcc", "g++", "cc", "c++", "clang", "clang++"];
         if !program.split('-').any(|part| compilers.contains(&part)) || command.contains(['$', '`'])

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::words::{Directive, Source, Word, words_in};
+use super::words::{Directive, Macro, Source, Word, words_in};
 use crate::digest::Digest;
 
 /// The compiler's own macros, such as `__LINE__`, can give these.
@@ -32,28 +32,36 @@ pub fn digest_of_used(tables: &[&Source], sources: &[&Source]) -> Digest {
     let all = tables.iter().chain(sources);
     let defined: FxHashSet<_> = all.flat_map(|source| &source.defined).collect();
     let mut words: FxHashSet<_> = words_in(BUILT_IN).collect();
+    let mut unused: Vec<&Macro> = Vec::new();
     for block in sources.iter().flat_map(|source| &source.blocks) {
         if block.needs.iter().all(|option| defined.contains(option)) {
             words.extend(&block.words);
+            unused.extend(&block.macros);
         }
     }
+    // Defining one of these a second time gives a warning, whether it is used or not.
+    let taken: FxHashSet<_> = unused.iter().map(|it| &it.name[..]).collect();
     let numbered = tables.iter().enumerate();
     let lines = numbered.flat_map(|(at, it)| it.table.iter().flatten().map(move |line| (at, line)));
     let mut lines: Vec<(bool, (usize, &Directive))> = lines.map(|line| (false, line)).collect();
-    // A macro's value may name further ones. The assembler's `.incbin` could read a table whole.
-    let is_all_used = words.contains(&Word::of(b"incbin"));
+    // A macro's value may name further ones.
     loop {
-        let mut has_new_word = false;
+        let known = words.len();
+        let used: Vec<_> = unused
+            .extract_if(.., |it| can_be_spelled(&it.name, &words))
+            .collect();
+        words.extend(used.iter().flat_map(|it| &it.words));
+        // The assembler could read a table whole.
+        let is_all_used = words.contains(&Word::of(b"incbin"));
         for (is_used, (_, line)) in lines.iter_mut().filter(|(is_used, _)| !is_used) {
             let name = line.name.as_deref();
-            *is_used = is_all_used || name.is_none_or(|name| can_be_spelled(name, &words));
+            *is_used = is_all_used
+                || name.is_none_or(|name| taken.contains(name) || can_be_spelled(name, &words));
             if *is_used {
-                for word in words_in(&line.text) {
-                    has_new_word |= words.insert(word);
-                }
+                words.extend(words_in(&line.text));
             }
         }
-        if !has_new_word {
+        if words.len() == known {
             break;
         }
     }
@@ -80,6 +88,15 @@ mod tests {
             ("int a = IS_ENABLED(CONFIG_A);", "CONFIG_A"),
             ("#define ON(x) CONFIG_##x##_ON\nON(UART)", "CONFIG_UART_ON"),
             ("CAT(CON, FIG_B, __LINE__)", "CONFIG_B17"),
+            (
+                "#define IN CONFIG_A\n#define OUT(x) I##x\nOUT(N)",
+                "CONFIG_A",
+            ),
+            (
+                "#define P(x) CONFIG_##x\n#define Q(A, y) P(A) P(B)\nQ(1, 2)",
+                "CONFIG_B",
+            ),
+            ("#define TWICE CONFIG_ON", "TWICE"),
             ("int a = CONFIG_ALIAS;", "CONFIG_TARGET"),
             ("int a = CONF\\\nIG_A;", "CONFIG_A"),
             ("char *a = \"/*\"; CONFIG_A; /* */", "CONFIG_A"),
@@ -118,6 +135,8 @@ mod tests {
     fn an_option_that_the_compiler_cannot_meet_does_not_count() {
         for code in [
             "int a = CONFIG_AB + CONFIG_ON;",
+            "#define NEVER_USED CONFIG_A",
+            "#define P(A) CONFIG_##A\nP(B)",
             "/* CONFIG_A */ // CONFIG_A",
             "#ifdef CONFIG_OFF\nCONFIG_A\n#endif",
             "#if B && defined(CONFIG_OFF)\n#if C\n#else\nCONFIG_A\n#endif\n#endif",

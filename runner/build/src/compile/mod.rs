@@ -16,15 +16,11 @@ use self::command::as_directive;
 use self::words::Source;
 use crate::digest::Digest;
 use crate::files::{Files, Input, State};
+use crate::observe::is_code;
 use crate::places::{Places, is_within};
 
-/// Programs read these as they start. Their bytes would pass for every short word.
-const SYSTEM_DATA: [&str; 4] = [
-    "/etc/",
-    "/usr/lib/locale/",
-    "/usr/share/locale/",
-    "/usr/share/zoneinfo/",
-];
+/// A file with a zero among this many first bytes is binary.
+const SNIFFED: u64 = 512;
 
 /// How an object depends on the macros of its command line and of generated headers.
 #[derive(Serialize, Deserialize)]
@@ -51,9 +47,9 @@ impl Sources {
         }
         let (mut source, mut text) = (None, Vec::new());
         let mut file = File::open(&input.path).map_err(drop)?;
-        // The compiler itself is among the inputs, and is large.
-        (&file).take(4).read_to_end(&mut text).map_err(drop)?;
-        if text != b"\x7fELF" && !SYSTEM_DATA.iter().any(|dir| input.path.starts_with(dir)) {
+        // The compiler itself and its locale are among the inputs.
+        (&file).take(SNIFFED).read_to_end(&mut text).map_err(drop)?;
+        if !text.contains(&0) || is_code(&input.path) {
             file.read_to_end(&mut text).map_err(drop)?;
             let text = match places.is_in_work(&input.path) {
                 true => places.without_work(&text),

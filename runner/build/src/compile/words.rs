@@ -24,6 +24,13 @@ impl Word {
 pub struct Block {
     pub needs: Vec<Word>,
     pub words: FxHashSet<Word>,
+    /// The macros that take arguments or name a Kconfig option. Their words count only where they can be used.
+    pub macros: Vec<Macro>,
+}
+
+pub struct Macro {
+    pub name: Vec<u8>,
+    pub words: Vec<Word>,
 }
 
 /// A preprocessor directive, without its comments.
@@ -126,6 +133,26 @@ fn directive_of(line: &[u8]) -> Option<(&[u8], &[u8])> {
     Some(rest.split_at(end.unwrap_or(rest.len())))
 }
 
+impl Block {
+    /// `text` is what follows `#define`.
+    fn add_macro(&mut self, text: &[u8]) {
+        let end = text.iter().position(|&byte| !is_in_word(byte));
+        let (name, rest) = text.split_at(end.unwrap_or(text.len()));
+        let end = memchr::memchr(b')', rest).filter(|_| rest.starts_with(b"("));
+        let (parameters, body) = rest.split_at(end.unwrap_or(0));
+        // A parameter is always replaced, so its name is never pasted. In a string, it is plain text.
+        let has_string = body.contains(&b'"');
+        let parameters: Vec<_> = words_in(parameters).filter(|_| !has_string).collect();
+        let words = words_in(body).filter(|word| !parameters.contains(word));
+        if end.is_some() || split_words(body).any(|word| word.starts_with(b"CONFIG_")) {
+            let (name, words) = (name.to_owned(), words.collect());
+            self.macros.push(Macro { name, words });
+        } else {
+            self.words.extend(words.chain([Word::of(name)]));
+        }
+    }
+}
+
 impl Source {
     pub fn parse(bytes: &[u8]) -> Self {
         let Some(code) = without_comments(bytes) else {
@@ -144,7 +171,10 @@ impl Source {
             if keyword.starts_with(b"el") || keyword == b"endif" {
                 current = outer.pop().unwrap_or(0);
             }
-            source.blocks[current].words.extend(words_in(line));
+            match keyword {
+                b"define" => source.blocks[current].add_macro(rest.trim_ascii_start()),
+                _ => source.blocks[current].words.extend(words_in(line)),
+            }
             if keyword.starts_with(b"if") || keyword.starts_with(b"el") {
                 outer.push(current);
             }
@@ -153,8 +183,10 @@ impl Source {
                 if !needs.is_empty() {
                     needs.extend(&source.blocks[current].needs);
                     current = source.blocks.len();
-                    let words = FxHashSet::default();
-                    source.blocks.push(Block { needs, words });
+                    source.blocks.push(Block {
+                        needs,
+                        ..Block::default()
+                    });
                 }
             }
             source.note_directive(line, keyword, rest.trim_ascii_start());
@@ -184,8 +216,8 @@ impl Source {
         Self {
             defined: words.iter().copied().collect(),
             blocks: vec![Block {
-                needs: Vec::new(),
                 words,
+                ..Block::default()
             }],
             table: None,
         }

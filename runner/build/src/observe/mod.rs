@@ -44,7 +44,7 @@ pub struct Observation<'a> {
 }
 
 /// Whether only a compiler cares for what the file holds.
-fn is_code(path: &str) -> bool {
+pub fn is_code(path: &str) -> bool {
     let extension = path.rsplit_once('.').map_or("", |(_, it)| it);
     ["c", "cc", "cpp", "cxx", "h", "hh", "hpp", "S", "s"].contains(&extension)
 }
@@ -122,6 +122,8 @@ impl<'a> Observation<'a> {
     fn is_ignored(&self, path: &str) -> bool {
         let ours = self.ignored.iter().map(String::as_str);
         ours.chain(NOT_FILES).any(|dir| is_within(path, dir))
+            // Python checks the source of each of these files, which counts instead.
+            || path.contains("/__pycache__")
     }
 
     /// Walks `path` as the kernel does, and notes each directory and link on the way.

@@ -1,6 +1,7 @@
 """Asks the twister of a Zephyr tree what it would build, and how. It builds nothing.
 
-plan OUT REQUEST   writes the instances of the applications in REQUEST to OUT, as JSON
+platforms OUT                           writes the platforms to OUT, as a pickle
+plan OUT PLATFORMS REQUEST              writes the instances of REQUEST's applications, as JSON
 filter BUILD PLATFORM ARCH EXPRESSION   prints whether a configured build passes a filter
 """
 
@@ -21,6 +22,7 @@ sys.path[:0] = [str(SCRIPTS / name) for name in LIBRARIES]
 
 # The runner gives its own values for these, or needs none.
 DROPPED = ("-B", "-DTC_RUNID=", "-DPython3_EXECUTABLE=", "-DQEMU_PIPE=")
+PLATFORM_LISTS = ["platforms", "platform_names", "default_platforms"]
 
 
 class Command(Exception):
@@ -77,20 +79,44 @@ def describe(instance: Any, env: Any) -> dict[str, object]:
     return described | {"plan": {"Build": recipe}}
 
 
-def plan(out: str, request: str) -> None:
+def new_plan(arguments: list[str], roots: list[str]) -> Any:
     from twisterlib import environment, testplan
     from twisterlib.hardwaremap import HardwareMap
 
     logging.basicConfig(level=logging.ERROR, format="error: %(message)s")
     logging.getLogger("twister").setLevel(logging.ERROR)
-    asked = json.loads(Path(request).read_text(encoding="utf-8"))
-    arguments = [f"--outdir={os.environ['TMPDIR']}/out", "--ninja", *asked["options"]]
+    arguments = [f"--outdir={os.environ['TMPDIR']}/out", "--ninja", *arguments]
     options = environment.parse_arguments(environment.add_parse_arguments(), arguments)
-    options.testsuite_root = list(asked["applications"])
+    options.testsuite_root = roots
     env = environment.TwisterEnv(options)
-    env.get_toolchain()
     env.hwm = HardwareMap(env)
-    test_plan = testplan.TestPlan(env)
+    return testplan.TestPlan(env)
+
+
+def platforms(out: str) -> None:
+    """Reading them takes seconds, and does not depend on the tests."""
+    test_plan = new_plan([], [])
+    add_configurations = test_plan.add_configurations
+
+    def add_and_exit() -> None:
+        add_configurations()
+        found = {name: getattr(test_plan, name) for name in PLATFORM_LISTS}
+        Path(out).write_bytes(pickle.dumps(found))
+        sys.exit()
+
+    test_plan.add_configurations = add_and_exit
+    test_plan.discover()
+
+
+def plan(out: str, known_platforms: str, request: str) -> None:
+    from twisterlib import testplan
+
+    asked = json.loads(Path(request).read_text(encoding="utf-8"))
+    test_plan = new_plan(asked["options"], list(asked["applications"]))
+    env = test_plan.env
+    env.get_toolchain()
+    known = pickle.loads(Path(known_platforms).read_bytes())
+    test_plan.add_configurations = lambda: vars(test_plan).update(known)
     add_testsuites = test_plan.add_testsuites
 
     def walk(root: str, **_: object) -> Iterator[tuple[str, list[str], list[str]]]:
@@ -136,7 +162,9 @@ def passes_filter(build: Path, platform: str, arch: str, expression: str) -> boo
     return bool(expr_parser.parse(expression, values, edt))
 
 
-if sys.argv[1] == "plan":
+if sys.argv[1] == "platforms":
+    platforms(sys.argv[2])
+elif sys.argv[1] == "plan":
     plan(*sys.argv[2:])
 else:
     print(passes_filter(Path(sys.argv[2]), *sys.argv[3:]))

@@ -150,6 +150,10 @@ fn ask_twister(
     let real = work.output_of(&work.step([python, "-c", "import sys; print(sys.executable)"]))?;
     let python = real.lines().last().unwrap_or(python).to_owned();
 
+    let helper = work.builder.cache.script("ask_twister.py", HELPER)?;
+    let known_platforms = format!("{}/platforms.pickle", work.build_dir);
+    work.run(&work.step([&python, &helper, "platforms", &known_platforms]))?;
+
     // twister demands Zephyr's SDK even for platforms that the host's compiler builds.
     let is_native = |name: &String| name.starts_with("native_") || name.starts_with("unit_testing");
     if request.platforms.iter().all(is_native) {
@@ -172,8 +176,7 @@ fn ask_twister(
         &asked,
         serde_json::to_vec(&question).map_err(std::io::Error::from)?,
     )?;
-    let helper = work.builder.cache.script("ask_twister.py", HELPER)?;
-    let mut step = work.step([&python, &helper, "plan", &answer, &asked]);
+    let mut step = work.step([&python, &helper, "plan", &answer, &known_platforms, &asked]);
     step.reads.push(asked);
     work.run(&step)?;
     let scenarios = serde_json::from_slice(&fs::read(answer)?).map_err(std::io::Error::from)?;
