@@ -80,7 +80,7 @@ def _cmake_image_impl(ctx):
     }))
     ctx.actions.run(
         executable = ctx.file._runner,
-        arguments = ["bazel-action", action.path],
+        arguments = ["internal-action", action.path],
         inputs = depset([action, ctx.file.prj_conf] + zephyr.digests, transitive = [inputs]),
         outputs = [executable, build_directory],
         env = _environment(zephyr, board),

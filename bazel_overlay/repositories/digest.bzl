@@ -38,7 +38,7 @@ def _digest_repository_impl(rctx):
             rctx.watch(entry)
 
     rctx.file("question.json", json.encode(question | {"trees": [str(entry) for entry in entries]}))
-    command = [rctx.path(rctx.attr._runner), "bazel-digest", "question.json"]
+    command = [rctx.path(rctx.attr._runner), "internal-digest", "question.json"]
     answer = json.decode(run_or_fail(rctx, command, "Cannot read all of Zephyr, its modules and its tools:"))
     for file in answer["files"]:
         rctx.watch(file)

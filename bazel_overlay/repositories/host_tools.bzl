@@ -88,7 +88,7 @@ def build_environment(rctx, python, overrides):
     return inherited | {"PATH": _search_path(rctx, python)} | overrides
 
 def tools_of_build(rctx, env, python):
-    """Names the tools that an image can depend on, as the runner's `bazel-digest` takes them.
+    """Names the tools that an image can depend on, as the runner's `internal-digest` takes them.
 
     Args:
       rctx: The repository context.

@@ -12,7 +12,9 @@ from source_builds import (
     execute,
     fail,
     image_difference,
+    images_in,
     key_of,
+    loadable_bytes,
     naming,
     planned,
     read_json,
@@ -63,6 +65,12 @@ def build_with_twister(platform: str, sample: list[Json], work: Path) -> None:
     done.write_text(" ".join(names))
 
 
+def names_its_directory(build: Path) -> bool:
+    """Such an image differs between any two builds."""
+    sections = (it for image in images_in(build) for it in loadable_bytes(image).values())
+    return any(bytes(build) in section for section in sections)
+
+
 def compare(platform: str, sample: list[Json], runner: Path, work: Path) -> Counter[str]:
     """Prints each scenario that differs. All platforms share one cache, which starts empty."""
     roots, names = naming(sample)
@@ -78,6 +86,8 @@ def compare(platform: str, sample: list[Json], runner: Path, work: Path) -> Coun
         difference = None
         if status != ours.get(key):
             difference = f"twister {status}, ours {ours.get(key)}"
+        elif status == "built" and names_its_directory(their_dirs[name]):
+            status = "not comparable, but built"
         elif status == "built":
             difference = image_difference(our_dirs[name], their_dirs[name])
         if difference:

@@ -69,6 +69,7 @@ is_present() {
     ninja-build) have ninja ;;
     qemu-system-x86) have qemu-system-x86_64 ;;
     time) type -P time >/dev/null ;;
+    python3-yaml) python3 -c 'import yaml' 2>/dev/null || /usr/bin/python3 -c 'import yaml' 2>/dev/null ;;
     python3-venv) python3 -c 'import ensurepip' 2>/dev/null ;;
     *) have "$1" ;;
   esac

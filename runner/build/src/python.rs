@@ -25,7 +25,7 @@ use crate::step::{self, Kind, Output, Step};
 use crate::work::Work;
 
 /// The hidden command of the runner that the launcher starts.
-pub const SUBCOMMAND: &str = "build-script";
+pub const SUBCOMMAND: &str = "internal-script";
 /// Runs a script without Python's cycle collector, on which Kconfig spends two fifths of its time.
 const WITHOUT_COLLECTOR: &str = "import atexit, gc, os, sys
 gc.disable()

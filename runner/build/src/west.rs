@@ -112,7 +112,10 @@ impl WestBuild {
         let (output, places) = (memory_file()?, Places::default());
         let cmake = cmake_variable(&self.dir, "CMAKE_COMMAND").ok().flatten();
         let mut command = Command::new(cmake.filter(|it| it.is_file()).unwrap_or("cmake".into()));
-        command.arg("--build").arg(&self.dir).stdin(Stdio::null());
+        command
+            .args(["--build", "."])
+            .current_dir(&self.dir)
+            .stdin(Stdio::null());
         command
             .stdout(output.try_clone()?)
             .stderr(output.try_clone()?);

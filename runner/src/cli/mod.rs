@@ -72,13 +72,13 @@ pub enum Command {
         #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
         words: Vec<String>,
     },
-    #[command(hide = true)]
+    #[command(name = "internal-action", hide = true)]
     BazelAction {
         action: PathBuf,
         #[command(flatten)]
         cache: CacheArgs,
     },
-    #[command(hide = true)]
+    #[command(name = "internal-digest", hide = true)]
     BazelDigest { question: PathBuf },
 }
 

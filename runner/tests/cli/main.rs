@@ -6,6 +6,7 @@ mod bundles;
 mod children;
 mod coverage;
 mod flakiness;
+mod from_source;
 mod limits;
 mod manual;
 mod native;

@@ -16,7 +16,7 @@ fn bash_completes_commands_and_options() {
     let bash = Command::new("bash").args(["-c", script, RUNNER]).output();
     assert_eq!(
         String::from_utf8_lossy(&bash.unwrap().stdout),
-        "bundle\n--hardware-map\n"
+        "build bundle\n--hardware-map\n"
     );
 }
 

@@ -27,7 +27,7 @@ fn a_build_that_no_scenario_can_judge_is_refused_before_a_board_is_sought() {
             "does not run the pytest harness",
         ),
         (
-            ["{build_only: true}", "{harness: shell}"],
+            ["{build_only: true}", "{harness: gtest}"],
             4,
             "does not run the gtest harness",
         ),

@@ -1,11 +1,11 @@
-//! Times `bazel test` beside west, on a pool of boards, and with many targets.
+//! Times `bazel test` on a pool of boards, and with many targets.
 //!
-//!     cargo bench --workspace --bench scale [-- west|pool|analysis|edit]
+//!     cargo bench --workspace --bench scale [-- pool|analysis|edit]
 
 use std::fs;
 use std::time::Instant;
 
-use bazel_tests::{Bench, Outcome, Workspace};
+use bazel_tests::{Bench, Workspace};
 use hil_tests::{Flasher, VirtualBoard};
 
 const LOAD: &str = "load(\"@ztest_runner//bazel_overlay:cc_test.bzl\", \"ztest\")\n";
@@ -83,71 +83,11 @@ fn one_edit_among_500(workspace: &mut Workspace) {
     );
 }
 
-fn median_seconds(mut round: impl FnMut(usize) -> [f64; 2]) -> [f64; 2] {
-    let rounds = Vec::from_iter((0..7).map(&mut round));
-    [0, 1].map(|side| {
-        let mut times = Vec::from_iter(rounds.iter().map(|times| times[side]));
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    })
-}
-
-fn edit_beside_west(workspace: &mut Workspace) {
-    let Ok(zephyr) = std::env::var("ZEPHYR_BASE") else {
-        return println!("Not run beside west: ZEPHYR_BASE is not set.");
-    };
-    workspace.replace("MODULE.bazel", "../ztest_runner/testing/stand_in", &zephyr);
-    let test = format!("{zephyr}/tests/kernel/fifo/fifo_api");
-    Outcome::of(workspace.command("cp").args(["-R", &test, "fifo"])).succeeds();
-    workspace.write(
-        "fifo/BUILD.bazel",
-        &format!(r#"{LOAD}ztest(name = "test", srcs = glob(["src/*"]))"#),
-    );
-    let both = |workspace: &Workspace| {
-        // What `-t run` does, except that in Zephyr 3.4.99 that target does not link the program.
-        let run = "west build -b native_sim -d ../west fifo && ../west/zephyr/zephyr.exe";
-        let mut west = workspace.command("sh");
-        west.env("ZEPHYR_BASE", &zephyr)
-            .env("ZEPHYR_TOOLCHAIN_VARIANT", "host")
-            .args(["-c", run]);
-        [
-            seconds(|| workspace.bazel("test //fifo:test").succeeds()),
-            seconds(|| Outcome::of(&mut west).succeeds()),
-        ]
-    };
-    let row = |name: &str, [bazel, west]: [f64; 2]| {
-        println!(
-            "{name}: bazel test {bazel:.2} s, west {west:.2} s, ratio {:.2}",
-            bazel / west
-        );
-    };
-    row("First build", both(workspace));
-    row(
-        "A source changed",
-        median_seconds(|round| {
-            workspace.append("fifo/src/main.c", &format!("int edit_{round} = 1;"));
-            both(workspace)
-        }),
-    );
-    row("Nothing changed", median_seconds(|_| both(workspace)));
-    row(
-        "prj.conf changed",
-        median_seconds(|round| {
-            workspace.append(
-                "fifo/prj.conf",
-                &format!("CONFIG_MAIN_STACK_SIZE={}", 2048 + 64 * round),
-            );
-            both(workspace)
-        }),
-    );
-}
-
 fn main() {
     let mut workspace = Workspace::user_module();
     let only = std::env::args().skip(1).find(|arg| !arg.starts_with('-'));
     let parts = [
-        ("west", edit_beside_west as fn(&mut Workspace)),
-        ("pool", pool_beside_exclusive),
+        ("pool", pool_beside_exclusive as fn(&mut Workspace)),
         ("analysis", analysis),
         ("edit", one_edit_among_500),
     ];

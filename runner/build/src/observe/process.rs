@@ -3,12 +3,16 @@
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc;
 use std::thread;
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::prctl::set_pdeathsig;
+use nix::sys::signal::Signal;
+use nix::unistd::{getpid, getppid};
 
 use super::Observation;
 use super::seccomp::Listener;
@@ -19,11 +23,28 @@ pub struct Requests<'a> {
     pub serve: &'a mut dyn FnMut(UnixStream, &mut Observation),
 }
 
+/// Until it has started its program, a child holds our descriptors, the listener among them. If we
+/// were killed just then, it would wait for our answer for ever, and keep the cache's locks.
+fn die_with_us(command: &mut Command) {
+    let runner = getpid();
+    // SAFETY: between fork and exec the closure makes only two system calls.
+    unsafe {
+        command.pre_exec(move || {
+            set_pdeathsig(Signal::SIGKILL)?;
+            match getppid() == runner {
+                true => Ok(()),
+                false => nix::libc::_exit(1),
+            }
+        });
+    }
+}
+
 pub fn run(
     command: &mut Command,
     seen: &mut Observation,
     mut requests: Option<Requests>,
 ) -> io::Result<ExitStatus> {
+    die_with_us(command);
     let (ended, ending) = io::pipe()?;
     let (sender, receiver) = mpsc::sync_channel(1);
     thread::scope(|scope| {

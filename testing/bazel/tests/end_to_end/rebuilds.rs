@@ -1,6 +1,7 @@
 //! No change may leave a stale pass behind.
 
 use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
 use bazel_tests::{Outcome, Workspace};
 
@@ -11,6 +12,10 @@ tests![
     code_edit_compiles_no_zephyr_and_gives_the_image_of_a_clean_build,
     header_that_own_cmake_code_reads_configures_again,
     edit_of_one_test_rebuilds_no_other,
+    tests_in_different_packages_share_cmake_and_the_kernel,
+    file_of_the_package_that_zephyr_looks_for_is_found,
+    compiler_that_is_upgraded_in_place_rebuilds,
+    new_neighbour_in_zephyr_compiles_nothing_and_reruns_no_test,
     source_edit_reruns,
     header_edit_reruns,
     prj_conf_edit_reruns,
@@ -122,33 +127,104 @@ fn undeclared_header_is_out_of_reach_without_a_sandbox(workspace: &mut Workspace
 
 const IMAGE: &str = "bazel-bin/examples/ring_buffer/test_bin";
 
-/// When the stand-in itself was compiled.
-fn kernel_compile_times(workspace: &Workspace) -> String {
-    let mut find = workspace.command("find");
-    find.args([
-        "bazel-out/ztest-builds",
-        "-name",
-        "unity*.o",
-        "-printf",
-        "%p %T@\\n",
-    ]);
-    Outcome::of(&mut find)
-        .succeeds()
-        .says("unity")
-        .output()
-        .to_owned()
+/// The results in the build cache that name `text`. Each run of a command leaves a new one.
+fn stored_results(workspace: &Workspace, text: &str) -> Vec<String> {
+    let mut grep = workspace.command("grep");
+    grep.args(["-rlF", text, "bazel-out/ztest-builds/builds-1/steps"]);
+    let outcome = Outcome::of(&mut grep);
+    let inode = |path| fs::metadata(workspace.path(path)).unwrap().ino();
+    let paths = outcome.succeeds().output().lines();
+    let mut results: Vec<_> = paths
+        .map(|path| format!("{path} {}", inode(path)))
+        .collect();
+    results.sort();
+    results
+}
+
+/// Only the kernel's own compilation has the dependency on this file.
+fn kernel_compiles(workspace: &Workspace) -> Vec<String> {
+    let mut results = stored_results(workspace, "stand_in/kernel/banner.c");
+    let others = [
+        stored_results(workspace, "CMakeCache.txt"),
+        stored_results(workspace, "zephyr.exe"),
+    ];
+    results.retain(|it| !others.concat().contains(it));
+    assert!(!results.is_empty());
+    results
+}
+
+fn tests_in_different_packages_share_cmake_and_the_kernel(workspace: &mut Workspace) {
+    workspace.bazel("clean").succeeds();
+    workspace
+        .bazel("build //examples/failing:test_bin")
+        .succeeds();
+    let shared = |it: &Workspace| (stored_results(it, "CMakeCache.txt"), kernel_compiles(it));
+    let before = shared(workspace);
+    workspace
+        .bazel("build //examples/crashing:test_bin")
+        .succeeds();
+    assert_eq!(shared(workspace), before);
+}
+
+fn file_of_the_package_that_zephyr_looks_for_is_found(workspace: &mut Workspace) {
+    workspace.append(
+        "testing/stand_in/CMakeLists.txt",
+        "zephyr_include_directories(${CMAKE_SOURCE_DIR}/include)",
+    );
+    let probe = "#if __has_include(<ring_buffer.h>)\n#error the package was seen\n#endif";
+    workspace.append("testing/stand_in/kernel/banner.c", probe);
+    workspace
+        .bazel(MAIN_JOB)
+        .fails_to_build()
+        .says("the package was seen");
+}
+
+fn compiler_that_is_upgraded_in_place_rebuilds(workspace: &mut Workspace) {
+    let run = |workspace: &mut Workspace, flags: &str| {
+        workspace.write(
+            "tools/gcc",
+            &format!("#!/bin/sh\nexec /usr/bin/gcc {flags} \"$@\"\n"),
+        );
+        fs::set_permissions(
+            workspace.path("tools/gcc"),
+            fs::Permissions::from_mode(0o755),
+        )
+        .unwrap();
+        let path = format!(
+            "{}:{}",
+            workspace.path("tools").display(),
+            std::env::var("PATH").unwrap()
+        );
+        Outcome::of(workspace.bazel_command(MAIN_JOB).env("PATH", path))
+    };
+    workspace.append(
+        "examples/ring_buffer/src/main.c",
+        "#ifdef UPGRADED\n#error the new compiler\n#endif",
+    );
+    run(workspace, "").succeeds();
+    run(workspace, "-DUPGRADED")
+        .fails_to_build()
+        .says("the new compiler");
+}
+
+fn new_neighbour_in_zephyr_compiles_nothing_and_reruns_no_test(workspace: &mut Workspace) {
+    workspace.bazel(MAIN_JOB).succeeds();
+    let before = stored_results(workspace, "");
+    workspace.write("testing/stand_in/events.json", "{}");
+    workspace.bazel(MAIN_JOB).says("Executed 0 out of");
+    assert_eq!(stored_results(workspace, ""), before);
 }
 
 fn code_edit_compiles_no_zephyr_and_gives_the_image_of_a_clean_build(workspace: &mut Workspace) {
     workspace.bazel(MAIN_JOB).succeeds();
-    let compiled = kernel_compile_times(workspace);
+    let compiled = kernel_compiles(workspace);
     workspace.append("examples/ring_buffer/src/main.c", "int broken = ;");
     workspace.bazel(MAIN_JOB).fails_to_build();
     workspace.replace("examples/ring_buffer/src/main.c", "= ;", "= 1;");
     let header = "examples/ring_buffer/include/ring_buffer.h";
     workspace.replace(header, "size_t count;", "size_t spare, count;");
     workspace.bazel(MAIN_JOB).reports(SIM, "PASSED");
-    assert_eq!(kernel_compile_times(workspace), compiled);
+    assert_eq!(kernel_compiles(workspace), compiled);
 
     let carried_on = fs::read(workspace.path(IMAGE)).unwrap();
     workspace.bazel("clean").succeeds();

@@ -1,0 +1,3 @@
+class HardwareMap:
+    def __init__(self, env: object) -> None:
+        self.env = env
