@@ -112,18 +112,18 @@ def edits(bench: Bench) -> None:
         "`bazel test`": lambda: bench.bazel("test", "//tests/..."),
     }
     with_west("build")
-    for way in ways.values():
-        way()
+    for first_build in ways.values():
+        first_build()
     changes = {
-        "src/main.c": lambda n: f"int added_{n} = {n};\n",
-        # ztest's own sources read this option.
-        "prj.conf": lambda n: f"CONFIG_ZTEST_STACK_SIZE={2048 + 64 * n}\n",
+        "src/main.c": "int added = {};\n",
+        # kernel.h reads this option, so most objects have to be compiled again.
+        "prj.conf": "CONFIG_MAIN_STACK_SIZE={}\n",
     }
     for name, line in changes.items():
         original = (test / name).read_text()
         times: dict[str, list[float]] = {way: [] for way in ways}
         for number in range(EDIT_ROUNDS):
-            (test / name).write_text(original + line(number))
+            (test / name).write_text(original + line.format(2048 + 64 * number))
             for way in random.sample(list(ways), len(ways)):
                 times[way].append(ways[way]())
         theirs = statistics.median(times.pop("west"))

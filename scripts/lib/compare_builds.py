@@ -1,4 +1,4 @@
-"""`scripts/conformance --builds`: compares what we build from source with twister's clean builds."""
+"""`scripts/conformance --builds`: compares our builds from source with twister's clean ones."""
 
 import shlex
 import shutil
@@ -75,8 +75,8 @@ def compare(platform: str, sample: list[Json], runner: Path, work: Path) -> Coun
     """Prints each scenario that differs. All platforms share one cache, which starts empty."""
     roots, names = naming(sample)
     cache = f"--build-cache={work.parent / 'cache'}"
-    command = [runner, "build", *sorted(roots), f"--platform={platform}", "--out=ours", cache]
-    execute([*command, *names], work / "ztest-runner.log")
+    options = [f"--platform={platform}", "--out=ours", cache, *names]
+    execute([runner, "build", *sorted(roots), *options], work / "ztest-runner.log")
     theirs = statuses(work / "twister-out", work / "twister.log")
     ours = statuses(work / "ours", work / "ztest-runner.log")
     our_dirs, their_dirs = build_dirs(work / "ours"), build_dirs(work / "twister-out")

@@ -51,7 +51,8 @@ def execute(command: Command, log: Path, variables: Mapping[str, str] = {}) -> t
 
 
 def twister(platform: str, roots: Iterable[str | Path], *arguments: str | Path) -> Command:
-    command = [sys.executable, find_zephyr() / "scripts/twister", f"--platform={platform}"]
+    command: list[str | Path] = [sys.executable, find_zephyr() / "scripts/twister"]
+    command += [f"--platform={platform}"]
     # Left to itself, it starts two builds for each core when it does not run them.
     command += [f"--jobs={len(os.sched_getaffinity(0))}", "--clobber-output", *arguments]
     return command + [f"--testsuite-root={root}" for root in sorted(roots)]

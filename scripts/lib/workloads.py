@@ -44,7 +44,9 @@ def write_tests(root: Path, count: int, seed: int) -> list[Path]:
         (test / "testcase.yaml").write_text(f"tests:\n  bench.{test.name}: {{}}\n")
         for name in ["main", "more"][: 1 + (draw.random() < 0.2)]:
             suite = f"{test.name}_{name}"
-            text = f"#include <zephyr/ztest.h>\nZTEST_SUITE({suite}, NULL, NULL, NULL, NULL, NULL);\n"
+            text = (
+                f"#include <zephyr/ztest.h>\nZTEST_SUITE({suite}, NULL, NULL, NULL, NULL, NULL);\n"
+            )
             for number in range(draw.randint(1, 8)):
                 text += CASE.format(suite=suite, number=number, count=draw.randint(0, 999))
             (test / f"src/{name}.c").write_text(text)

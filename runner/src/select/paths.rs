@@ -9,6 +9,7 @@ use ztest_plan::selectors::{Matches, Selectors};
 use ztest_plan::{Selection, match_names, without_values};
 use ztest_zephyr::file::BUILD_FILE;
 use ztest_zephyr::image::{Image, cmake_variable, find_under};
+use ztest_zephyr::inputs::INPUT_LIST;
 
 use crate::run::Test;
 
@@ -140,6 +141,9 @@ fn other_users(paths: &[PathBuf], places: &Places, tests: &[Test]) -> Vec<usize>
 /// Returns None if the build has no list of the files that it read.
 fn has_read(image: &Image, paths: &AhoCorasick) -> Option<bool> {
     let dir = image.build_dir.as_ref()?;
+    if let Ok(list) = BUILD_FILE.read(&dir.join(INPUT_LIST)) {
+        return Some(paths.is_match(&list));
+    }
     let lists = DEPENDENCY_FILES.map(|name| BUILD_FILE.read(&dir.join(name)).ok());
     if lists.iter().flatten().any(|list| paths.is_match(list)) {
         return Some(true);

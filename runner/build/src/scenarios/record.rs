@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use ztest_core::record::Failure;
-use ztest_zephyr::inputs::SCENARIO_FILES;
 use ztest_zephyr::inputs::build_log::failure_of_command;
+use ztest_zephyr::inputs::{INPUT_LIST, SCENARIO_FILES};
 
 use super::run_build::Stages;
 use super::{Plan, Recipe, Scenario, Sources};
@@ -152,6 +152,11 @@ impl Sources {
             .filter(|it| !work.places.is_in_work(&it.path));
         let mut entry = Entry::default();
         entry.inputs.extend(outside.cloned().chain(settings));
+        let paths = entry.inputs.iter().flat_map(|input| [&*input.path, "\n"]);
+        fs::write(
+            format!("{}/{INPUT_LIST}", work.build_dir),
+            paths.collect::<String>(),
+        )?;
         let read = entry.inputs.len();
         if builder.cache.is_on() {
             // An image that has been damaged since is built again.

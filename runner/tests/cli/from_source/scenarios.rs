@@ -247,3 +247,17 @@ fn a_boards_image_gets_a_new_run_id_whenever_it_changes() {
     project.write("tests/a/src/main.c", &case("printk(\"new\");"));
     assert_ne!(build(), first);
 }
+
+#[test]
+fn a_changed_header_selects_the_other_applications_that_include_it() {
+    let project = Project::with_one_test();
+    project.write("tests/a/src/shared.h", "");
+    project.add("b", "b: {}", "\n#include \"../../a/src/shared.h\"\n");
+    project.add("c", "c: {}", "");
+    let runner = project.run("--out out --select");
+    let outcome = runner.arg(project.path("tests/a/src/shared.h")).finish();
+    assert_eq!(
+        scenarios_of(&outcome),
+        ["native_sim/native a", "native_sim/native b"]
+    );
+}

@@ -25,6 +25,9 @@ pub use self::scenarios::SCENARIO_FILES;
 pub use self::twister::is_build_dir;
 use crate::image::Image;
 
+/// In a build of ours, the file that lists each path that the build has looked at.
+pub const INPUT_LIST: &str = "inputs.txt";
+
 /// The paths whose builds have just failed. An image that is still there is an earlier build's.
 pub type FailedBuilds = HashMap<PathBuf, Failure>;
 

@@ -133,7 +133,8 @@ fn stored_results(workspace: &Workspace, text: &str) -> Vec<String> {
     grep.args(["-rlF", text, "bazel-out/ztest-builds/builds-1/steps"]);
     let outcome = Outcome::of(&mut grep);
     let inode = |path| fs::metadata(workspace.path(path)).unwrap().ino();
-    let paths = outcome.succeeds().output().lines();
+    let outcome = outcome.succeeds();
+    let paths = outcome.output().lines();
     let mut results: Vec<_> = paths
         .map(|path| format!("{path} {}", inode(path)))
         .collect();
