@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use ztest_core::error::Error;
 
 use crate::cache::Cache;
-use crate::compile::Sources;
+use crate::compile::Vocabularies;
 use crate::environment::{self, Environment};
 use crate::files::Files;
 use crate::slots::Slots;
@@ -25,7 +25,7 @@ pub struct Settings {
 pub struct Builder {
     pub(crate) cache: Cache,
     pub(crate) files: Files,
-    pub(crate) sources: Sources,
+    pub(crate) vocabularies: Vocabularies,
     pub(crate) slots: Slots,
     pub(crate) environment: Environment,
     /// The interpreter that has Zephyr's requirements.
@@ -51,7 +51,7 @@ impl Builder {
         Ok(Self {
             files: Files::keeping_digests_in(format!("{}/digests", cache.tools()).into()),
             cache,
-            sources: Sources::default(),
+            vocabularies: Vocabularies::default(),
             slots: Slots::new(settings.jobs),
             environment: environment::for_builds(),
             python: None,

@@ -16,6 +16,9 @@ const OF_THE_SESSION: &str = "_ ALACRITTY_ COLORTERM COLUMNS DBUS_ DESKTOP_ DISP
 /// from one job to the next.
 const OF_A_JOB: &str = "ACTIONS_ BUILD_ BUILDKITE_ CI_ GITHUB_ GITLAB_ HOSTNAME JOB_ RUNNER_";
 
+/// A build may fetch over SSH. This one is passed on, but is no part of a key.
+const SSH_AGENT: &str = "SSH_AUTH_SOCK";
+
 fn is_listed(name: &str, list: &str) -> bool {
     let matches =
         |it: &str| name == it || it.len() > 1 && it.ends_with('_') && name.starts_with(it);
@@ -31,7 +34,7 @@ pub fn of_this_process() -> Environment {
 
 pub fn for_builds() -> Environment {
     let mut variables = of_this_process();
-    variables.retain(|name, _| !is_listed(name, OF_THE_SESSION));
+    variables.retain(|name, _| !is_listed(name, OF_THE_SESSION) || name == SSH_AGENT);
     variables
 }
 
@@ -39,4 +42,8 @@ pub fn for_compilers(of_build: &Environment) -> Environment {
     let mut variables = of_build.clone();
     variables.retain(|name, _| !is_listed(name, OF_A_JOB));
     variables
+}
+
+pub fn for_key(variables: &Environment) -> impl Iterator<Item = (&String, &String)> {
+    variables.iter().filter(|(name, _)| *name != SSH_AGENT)
 }

@@ -15,7 +15,7 @@ use crate::places::{Places, is_relocatable};
 
 /// The digests of larger files, such as compilers, are kept from one run to the next.
 const LARGE: u64 = 1 << 20;
-/// A little more than the longest that Linux has.
+/// A file's times move in steps of the kernel's tick, which is 10 ms at most.
 pub const KERNEL_TICK: Duration = Duration::from_millis(12);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -120,7 +120,7 @@ fn signature_of(file: &fs::Metadata) -> Signature {
     (changed + tick < SystemTime::now()).then(|| hasher.finish())
 }
 
-/// The state of a directory with the entries that `counts`.
+/// The state of a directory. An entry is left out unless `counts` is true for its name.
 pub fn listing(dir: &str, places: &Places, counts: impl Fn(&str) -> bool) -> State {
     let Ok(entries) = fs::read_dir(dir) else {
         return State::Other;

@@ -84,12 +84,14 @@ pub(crate) fn serve(stream: UnixStream, seen: &mut Observation, work: &Work) {
                 .splice(1..1, ["-c", WITHOUT_COLLECTOR].map(str::to_owned));
         }
         let ran = step::run(&step, work)?;
-        ran.gap.into_iter().for_each(|reason| seen.miss(reason));
+        ran.why_not_reusable
+            .into_iter()
+            .for_each(|reason| seen.forbid_reuse(reason));
         seen.adopt(ran.inputs, ran.written);
         send(&stream, &ran.output)
     };
     if let Err(error) = answer() {
-        seen.miss(format!("a script was not run: {error}"));
+        seen.forbid_reuse(format!("a script was not run: {error}"));
     }
 }
 

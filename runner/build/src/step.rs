@@ -15,7 +15,7 @@ use ztest_core::text::shortened;
 use crate::cache::{Entry, Outputs};
 use crate::compile::Unit;
 use crate::digest::Digest;
-use crate::environment::Environment;
+use crate::environment::{self, Environment};
 use crate::files::{Depth, Input, State};
 use crate::observe::{self, Observation, Requests};
 use crate::places::{Places, is_within};
@@ -64,7 +64,7 @@ pub struct Ran {
     /// Empty if the result was restored.
     pub programs: Vec<String>,
     /// Why its inputs are not all known.
-    pub gap: Option<String>,
+    pub why_not_reusable: Option<String>,
 }
 
 /// A step in one build.
@@ -86,7 +86,7 @@ pub fn run(step: &Step, work: &Work) -> io::Result<Ran> {
             &step.words,
             &work.application,
             &builder.files,
-            &builder.sources,
+            &builder.vocabularies,
             &places,
         )
     };
@@ -135,7 +135,7 @@ impl Run<'_> {
             Some(unit) => unit.fixed.clone(),
             None => step.words.iter().map(general).collect(),
         };
-        let environment: Vec<_> = (step.environment.iter())
+        let environment: Vec<_> = environment::for_key(&step.environment)
             .map(|(name, value)| (name, general(value)))
             .collect();
         let read = |path: &String| self.work.builder.files.input(path, places).state;
@@ -236,15 +236,22 @@ impl Run<'_> {
             .stderr(errors.try_clone()?);
 
         let mut seen = Observation::new(Some(&builder.files), self.places, &work.ignored);
+        let is_cancelled = &|| builder.is_cancelled();
         let status = match (key, step.kind) {
-            (None, _) => command.status(),
+            (None, _) => observe::run_unwatched(&mut command, is_cancelled),
             (_, Kind::Configure { .. }) => {
+                seen.only_finds_sources = true;
                 let socket = python::listen(&mut command)?;
                 let serve = &mut |stream, seen: &mut Observation| python::serve(stream, seen, work);
                 let socket = &socket;
-                observe::run(&mut command, &mut seen, Some(Requests { socket, serve }))
+                observe::run(
+                    &mut command,
+                    &mut seen,
+                    Some(Requests { socket, serve }),
+                    is_cancelled,
+                )
             }
-            _ => observe::run(&mut command, &mut seen, None),
+            _ => observe::run(&mut command, &mut seen, None, is_cancelled),
         };
         let mut output = Output {
             code: NOT_STARTED,
@@ -257,8 +264,10 @@ impl Run<'_> {
                 output.stdout = format!("error: cannot run {}: {error}\n", step.words[0]).into()
             }
         }
+        // The calls of a command that was cut off have not all been seen.
+        work.check_not_cancelled()?;
         let inputs = seen.take_inputs(&builder.files);
-        if seen.gap.is_some() {
+        if seen.why_not_reusable.is_some() {
             builder.files.forget();
         } else if let Some(key) = key.filter(|_| output.code == 0)
             && let Err(error) = self.store(key, inputs.clone(), &seen, &output)
@@ -275,7 +284,7 @@ impl Run<'_> {
             inputs,
             written: seen.written.into_iter().collect(),
             programs: seen.programs.into_iter().collect(),
-            gap: seen.gap,
+            why_not_reusable: seen.why_not_reusable,
         })
     }
 

@@ -42,11 +42,9 @@ impl WestBuild {
     pub fn at(path: &Path) -> Option<Self> {
         let dir = match path.is_dir() {
             true => path.to_owned(),
-            false if path.ends_with("testbinary") => {
-                std::path::absolute(path).ok()?.parent()?.into()
-            }
+            false if path.ends_with("testbinary") => path.canonicalize().ok()?.parent()?.into(),
             false => {
-                let file = std::path::absolute(path).ok()?;
+                let file = path.canonicalize().ok()?;
                 let is_in_build = file.parent()?.ends_with("zephyr");
                 file.ancestors().nth(2).filter(|_| is_in_build)?.to_owned()
             }
@@ -120,7 +118,7 @@ impl WestBuild {
             .stdout(output.try_clone()?)
             .stderr(output.try_clone()?);
         let mut seen = Observation::new(None, &places, &[]);
-        let status = observe::run(&mut command, &mut seen, None)?;
+        let status = observe::run(&mut command, &mut seen, None, &|| false)?;
         let inputs = inputs_after(&seen, &self.dir);
         if !status.success() {
             return Ok((
@@ -128,7 +126,7 @@ impl WestBuild {
                 Err(failure_of_command(&printable(&contents(output)?))),
             ));
         }
-        if seen.gap.is_none() {
+        if seen.why_not_reusable.is_none() {
             let stamp = postcard::to_stdvec(&inputs).map_err(io::Error::other)?;
             // Without it, the next run only takes longer.
             let _ = write_whole(&self.dir.join(STAMP), &stamp);

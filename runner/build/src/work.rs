@@ -11,7 +11,7 @@ use ztest_core::text::printable;
 use crate::builder::Builder;
 use crate::cache::{CompilerChecks, Lease};
 use crate::environment::Environment;
-use crate::files::{Depth, Input};
+use crate::files::{Depth, Input, Stat, State};
 use crate::places::Places;
 use crate::step::{self, Kind, Ran, Step};
 use crate::{ninja, python};
@@ -37,7 +37,7 @@ pub struct Trail {
     pub inputs: FxHashMap<String, [Option<Input>; 2]>,
     pub log: String,
     /// Why the inputs are not all known.
-    pub gap: Option<String>,
+    pub why_not_reusable: Option<String>,
 }
 
 pub struct Work<'a> {
@@ -55,15 +55,22 @@ pub struct Work<'a> {
 }
 
 impl Trail {
-    pub fn add(&mut self, input: Input) {
+    pub fn add(&mut self, input: Input, places: &Places) {
         let at = usize::from(input.state.depth() != Depth::Kind);
-        if self
+        match self
             .inputs
             .get(&input.path)
-            .is_none_or(|known| known[at].is_none())
+            .and_then(|known| known[at].as_ref())
         {
-            let known = self.inputs.entry(input.path.clone()).or_default();
-            known[at] = Some(input);
+            // If the edit were undone later, the image would pass for one of the first state.
+            Some(known) if known.state != input.state && !places.is_in_work(&input.path) => {
+                self.why_not_reusable = Some(format!("{} changed during the build", input.path));
+            }
+            Some(_) => {}
+            None => {
+                let known = self.inputs.entry(input.path.clone()).or_default();
+                known[at] = Some(input);
+            }
         }
     }
 
@@ -134,8 +141,10 @@ impl<'a> Work<'a> {
     fn follow(&self, step: &Step, ran: Ran) -> Result<String, Stopped> {
         let mut printed = printable(&ran.output.stdout).into_owned();
         let mut trail = self.trail.lock().unwrap();
-        ran.inputs.into_iter().for_each(|input| trail.add(input));
-        trail.gap = trail.gap.take().or(ran.gap);
+        ran.inputs
+            .into_iter()
+            .for_each(|input| trail.add(input, &self.places));
+        trail.why_not_reusable = trail.why_not_reusable.take().or(ran.why_not_reusable);
         if ran.output.code != 0 {
             let command = ztest_core::text::shell_line(&step.words);
             trail.log += &format!("FAILED: {command}\n");
@@ -157,6 +166,24 @@ impl<'a> Work<'a> {
 
     pub fn run(&self, step: &Step) -> Result<(), Stopped> {
         self.output_of(step).map(drop)
+    }
+
+    /// Fails as Ninja does if a file that no rule makes is missing.
+    pub fn require(&self, path: &str) -> Result<(), Stopped> {
+        let (state, path) = (Stat::of(path).kind, path.to_owned());
+        let is_missing = state == State::Absent;
+        let missing = format!("error: {path} is needed, but is missing, and no rule makes it");
+        let input = Input {
+            path,
+            state,
+            signature: None,
+        };
+        self.trail.lock().unwrap().add(input, &self.places);
+        if is_missing {
+            Err(Stopped::Failed(missing))
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs CMake with `arguments`, which name the source and build directories.

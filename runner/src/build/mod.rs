@@ -55,7 +55,7 @@ pub struct Builds {
     /// Each with its reason.
     left_out: Vec<(TestId, String)>,
     progress: Option<mpsc::UnboundedReceiver<Progress>>,
-    has_noted_gap: bool,
+    has_noted_no_reuse: bool,
 }
 
 /// Whether `paths` are source directories. It is an error if only some are.
@@ -143,7 +143,7 @@ impl Builds {
             pending,
             left_out,
             progress: None,
-            has_noted_gap: false,
+            has_noted_no_reuse: false,
         })
     }
 
@@ -169,7 +169,8 @@ impl Builds {
                     let built = sources.build(&scenario, announce);
                     let _ = sender.send(Progress::Ended(id, built, started.elapsed()));
                 }
-                // Whoever has the sources last removes a temporary cache, and we may exit first.
+                // The runner may exit as soon as `sender` is dropped. If this thread still held
+                // the builder then, a temporary cache would never be removed.
                 drop(sources);
             });
         }
@@ -201,15 +202,23 @@ impl Builds {
                 }
                 None => {
                     progress.close();
-                    break (self.pending.first()?.0.clone(), Built::cancelled());
+                    let built = match stop.reason() {
+                        Some(_) => Built::cancelled(),
+                        None => Built::failed("the runner's builder has crashed"),
+                    };
+                    break (self.pending.first()?.0.clone(), built);
                 }
             }
         };
-        if let Some(gap) = built.gap.as_ref().filter(|_| !self.has_noted_gap) {
-            self.has_noted_gap = true;
+        if let Some(reason) = built
+            .why_not_reusable
+            .as_ref()
+            .filter(|_| !self.has_noted_no_reuse)
+        {
+            self.has_noted_no_reuse = true;
             events.send(Event::Note(
                 Some(&id),
-                &format!("this build cannot be reused: {gap}"),
+                &format!("this build cannot be reused: {reason}"),
             ));
         }
         if let Outcome::LeftOut(reason) = &built.outcome {

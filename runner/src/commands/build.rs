@@ -29,7 +29,6 @@ pub async fn build(args: &BuildArgs) -> Result<u8, Error> {
         return Err(no_scenarios_in(path));
     }
     let stop = Stop::on_signals().map_err(Error::bench)?;
-    let mut export = args.out.as_deref().map(Export::begin).transpose()?;
     let wanted = Wanted {
         dirs: &args.paths,
         scenarios: &args.scenario,
@@ -38,6 +37,7 @@ pub async fn build(args: &BuildArgs) -> Result<u8, Error> {
         jobs: args.jobs,
     };
     let mut builds = Builds::find(&wanted, &mut Watchlist::default(), &stop).await?;
+    let mut export = args.out.as_deref().map(Export::begin).transpose()?;
     for (id, reason) in builds.left_out() {
         export.iter_mut().for_each(|it| it.add_left_out(id, reason));
     }

@@ -161,6 +161,6 @@ fn has_missed_package(work: &Work, package: &str) -> bool {
     };
 
     scans_application
-        || trail.gap.is_some()
+        || trail.why_not_reusable.is_some()
         || trail.inputs().any(|it| is_missed(it) || has_gone_up(it))
 }

@@ -13,6 +13,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use nix::unistd::{AccessFlags, access};
 use tempfile::{NamedTempFile, TempDir};
 
 pub use self::checks::CompilerChecks;
@@ -65,6 +66,7 @@ impl Cache {
             .recursive(true)
             .mode(0o700)
             .create(&root)?;
+        access(&root, AccessFlags::W_OK)?;
         Ok(Self {
             root: canonical(&root)?,
             limit,
@@ -127,7 +129,8 @@ impl Cache {
         Some(Lease { dir, _lock: lock })
     }
 
-    /// Keeps others from running the step with this key. `wait` is given the wait for one who is.
+    /// Keeps others from running the step with this key. If another build is running it, `wait` is
+    /// called with a function that blocks until that build is done.
     pub fn lock_step(&self, key: Digest, wait: impl FnOnce(&dyn Fn())) -> Option<File> {
         let dir = self.steps().join(key.to_string());
         fs::create_dir_all(&dir).ok()?;

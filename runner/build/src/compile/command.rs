@@ -50,7 +50,8 @@ impl Compile {
 /// The directive that a `-D` or `-U` stands for.
 pub fn as_directive(word: &str) -> Option<String> {
     if let Some(name) = word.strip_prefix("-U") {
-        // A table has no `#undef`. This line is always kept, and names the macro.
+        // A table cannot hold `#undef`, so this made-up `#include` stands for it. Such a line
+        // always counts, and it names the macro.
         return Some(format!("#include undef {name}\n"));
     }
     let definition = word.strip_prefix("-D")?;

@@ -34,9 +34,9 @@ pub struct MacroUse {
 
 /// The words of the files that compilers have read. None stands for a binary file.
 #[derive(Default)]
-pub struct Sources(RwLock<FxHashMap<Digest, Option<Arc<Source>>>>);
+pub struct Vocabularies(RwLock<FxHashMap<Digest, Option<Arc<Source>>>>);
 
-impl Sources {
+impl Vocabularies {
     /// Fails if the file is no longer what the input says.
     fn of(&self, input: &Input, places: &Places) -> Result<Option<Arc<Source>>, ()> {
         let State::Content { digest, .. } = input.state else {
@@ -74,7 +74,7 @@ pub struct Unit<'a> {
     /// The application, if the command shortens its name in `__FILE__`.
     mapped_application: Option<&'a str>,
     files: &'a Files,
-    sources: &'a Sources,
+    sources: &'a Vocabularies,
     places: &'a Places,
 }
 
@@ -83,7 +83,7 @@ impl<'a> Unit<'a> {
         words: &[String],
         application: &'a str,
         files: &'a Files,
-        sources: &'a Sources,
+        sources: &'a Vocabularies,
         places: &'a Places,
     ) -> Self {
         let map = format!("-fmacro-prefix-map={application}=CMAKE_SOURCE_DIR");

@@ -37,6 +37,10 @@ struct Make<'a> {
 pub fn make(work: &Work, dir: &str, substitutions: &[(String, String)]) -> Result<(), Stopped> {
     let graph = parse::read(dir)?;
     let schedule = Schedule::of(&graph);
+    schedule
+        .sources
+        .iter()
+        .try_for_each(|path| work.require(path))?;
     // Making them all first keeps what a command finds from depending on its turn.
     let commands = schedule.edges().filter(|edge| !edge.command.is_empty());
     let outputs = commands.flat_map(|edge| &edge.outputs);

@@ -14,6 +14,8 @@ pub struct Schedule<'a> {
     dependents: FxHashMap<usize, Vec<usize>>,
     /// For each edge, how many others it waits for.
     waits: Vec<usize>,
+    /// The inputs that no edge makes.
+    pub sources: Vec<&'a str>,
 }
 
 struct Queue<E> {
@@ -33,10 +35,12 @@ impl<'a> Schedule<'a> {
             graph,
             dependents: FxHashMap::default(),
             waits: vec![0; graph.edges.len()],
+            sources: Vec::new(),
         };
         let mut wanted: Vec<_> = graph.defaults.iter().map(|path| (path, None)).collect();
         while let Some((path, wanted_by)) = wanted.pop() {
             let Some(&maker) = maker_of.get(path.as_str()) else {
+                schedule.sources.push(path);
                 continue;
             };
             // CMake lets a phony edge name itself.

@@ -6,10 +6,12 @@ mod seccomp;
 
 use std::fs::File;
 use std::io::Read;
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::process::{Requests, run};
+pub use self::process::{Requests, run, run_unwatched};
 use self::seccomp::Access;
 use crate::files::{Depth, Files, Input, Stat, State, listing};
 use crate::places::{Places, is_within};
@@ -37,16 +39,30 @@ pub struct Observation<'a> {
     pub moved_in: Vec<String>,
     is_moving_directory: bool,
     pub programs: FxHashSet<String>,
+    first_process: u32,
+    /// The first process is CMake, and it has no use for a source but to see that it exists.
+    pub only_finds_sources: bool,
     /// A path went up out of the application, whose place then matters.
     pub has_left_application: bool,
     /// Why the inputs are not all known.
-    pub gap: Option<String>,
+    pub why_not_reusable: Option<String>,
 }
 
 /// Whether only a compiler cares for what the file holds.
 pub fn is_code(path: &str) -> bool {
     let extension = path.rsplit_once('.').map_or("", |(_, it)| it);
     ["c", "cc", "cpp", "cxx", "h", "hh", "hpp", "S", "s"].contains(&extension)
+}
+
+/// Whether it is CMake code that may go by a source's size or time. Zephyr's modules do that
+/// only for files of the build.
+fn asks_for_sizes_or_times(path: &str) -> bool {
+    let is_cmake_code = path.ends_with("/CMakeLists.txt") || path.ends_with(".cmake");
+    static QUESTION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"IS_NEWER_THAN|\(\s*(SIZE|TIMESTAMP)\s").unwrap());
+    is_cmake_code
+        && !path.ends_with("/cmake/modules/extensions.cmake")
+        && std::fs::read(path).is_ok_and(|text| QUESTION.is_match(&text))
 }
 
 fn interpreter_of(script: &str) -> Option<String> {
@@ -69,16 +85,19 @@ impl<'a> Observation<'a> {
             moved_in: Vec::new(),
             is_moving_directory: false,
             programs: FxHashSet::default(),
+            first_process: 0,
+            only_finds_sources: false,
             has_left_application: false,
-            gap: None,
+            why_not_reusable: None,
         }
     }
 
-    pub fn miss(&mut self, reason: String) {
-        self.gap.get_or_insert(reason);
+    pub fn forbid_reuse(&mut self, reason: String) {
+        self.why_not_reusable.get_or_insert(reason);
     }
 
-    fn note(&mut self, path: &str, access: Access) {
+    fn note(&mut self, path: &str, access: Access, process: u32) {
+        let is_cmake = self.only_finds_sources && process == self.first_process;
         let follows_link = !matches!(access, Access::Replace | Access::Move);
         let Some(path) = self.resolve(path, follows_link) else {
             return;
@@ -86,16 +105,19 @@ impl<'a> Observation<'a> {
         let depth = match access {
             Access::Find | Access::Write | Access::Replace => Depth::Kind,
             // CMake checks that each source exists, and must not run again for an edit of one.
-            // Elsewhere a file's size or time may stand for its bytes, as it does for Python.
-            Access::Inspect if is_code(&path) && self.files.is_some() => Depth::Kind,
+            // Elsewhere a file's size or time may stand for its bytes, as it does for make.
+            Access::Inspect if is_cmake && is_code(&path) => Depth::Kind,
             Access::List => Depth::Entries,
             _ => Depth::Content,
         };
         let was_there = !self.written.contains(&path);
         let kind = self.visit(&path, depth);
         match access {
+            Access::Read if is_cmake && asks_for_sizes_or_times(&path) => {
+                self.only_finds_sources = false;
+            }
             Access::Move if kind == State::Directory && was_there => {
-                self.miss(format!("the directory {path} was moved"));
+                self.forbid_reuse(format!("the directory {path} was moved"));
             }
             Access::Write | Access::Update | Access::Replace | Access::Move => {
                 // A rename gives its new name just after its old one.
@@ -112,7 +134,7 @@ impl<'a> Observation<'a> {
                 if self.programs.insert(path.clone())
                     && let Some(interpreter) = interpreter_of(&path)
                 {
-                    self.note(&interpreter, Access::Execute);
+                    self.note(&interpreter, Access::Execute, process);
                 }
             }
             _ => {}
@@ -120,8 +142,10 @@ impl<'a> Observation<'a> {
     }
 
     fn is_ignored(&self, path: &str) -> bool {
-        let ours = self.ignored.iter().map(String::as_str);
-        ours.chain(NOT_FILES).any(|dir| is_within(path, dir))
+        let mut ours = self.ignored.iter().map(String::as_str);
+        let is_not_file = NOT_FILES.iter().any(|dir| is_within(path, dir));
+        is_not_file && !is_within(path, "/dev/shm") ||
+        ours.any(|dir| is_within(path, dir))
             // Python checks the source of each of these files, which counts instead.
             || path.contains("/__pycache__")
     }
@@ -220,7 +244,7 @@ impl<'a> Observation<'a> {
         }
     }
 
-    /// Gives the inputs, those in the work directory first. Notes a gap if one of them changed
+    /// Gives the inputs, those in the work directory first. Forbids reuse if one of them changed
     /// while the command ran, or if the command changed anything outside the work directory.
     pub fn take_inputs(&mut self, files: &Files) -> Vec<Input> {
         let mut inputs = std::mem::take(&mut self.adopted);
@@ -240,7 +264,11 @@ impl<'a> Observation<'a> {
                 _ => files.holds_now(&input, self.places),
             };
             if !is_in_work && (was_read || is_written) && !is_unchanged() {
-                self.gap = Some(format!("{path} changed during the build"));
+                self.why_not_reusable = Some(format!("{path} changed during the build"));
+                // `--watch` must not take the command's own output for an edit.
+                if is_written {
+                    continue;
+                }
             }
             // A temporary file's name is random.
             if !(self.is_new(path) && Stat::of(path).kind == State::Absent) {

@@ -5,17 +5,22 @@ use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc;
 use std::thread;
+use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl::set_pdeathsig;
-use nix::sys::signal::Signal;
-use nix::unistd::{getpid, getppid};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::{Pid, getpid, getppid};
 
 use super::Observation;
 use super::seccomp::Listener;
+
+/// How often a silent command's watcher checks whether the build has been cancelled.
+const PATIENCE_MS: u8 = 100;
 
 /// A socket on which the command's children ask for steps of their own, and what serves them.
 pub struct Requests<'a> {
@@ -39,25 +44,44 @@ fn die_with_us(command: &mut Command) {
     }
 }
 
+pub fn run_unwatched(
+    command: &mut Command,
+    is_cancelled: &dyn Fn() -> bool,
+) -> io::Result<ExitStatus> {
+    let mut child = command.spawn()?;
+    loop {
+        match child.try_wait()? {
+            Some(status) => return Ok(status),
+            None if is_cancelled() => child.kill()?,
+            None => {}
+        }
+        thread::sleep(Duration::from_millis(2));
+    }
+}
+
 pub fn run(
     command: &mut Command,
     seen: &mut Observation,
     mut requests: Option<Requests>,
+    is_cancelled: &dyn Fn() -> bool,
 ) -> io::Result<ExitStatus> {
     die_with_us(command);
     let (ended, ending) = io::pipe()?;
     let (sender, receiver) = mpsc::sync_channel(1);
+    let started = &AtomicU32::new(0);
     thread::scope(|scope| {
         // A filter cannot be taken off again, so each command is started by a thread of its own.
         let waiter = scope.spawn(move || {
             let _ending = ending;
             let _ = sender.send(Listener::for_this_thread());
-            command.status()
+            let mut child = command.spawn()?;
+            started.store(child.id(), Ordering::Relaxed);
+            child.wait()
         });
         let listener = match receiver.recv().expect("the thread sends first") {
             Ok(listener) => Some(listener),
             Err(error) => {
-                seen.miss(format!("seccomp is not available: {error}"));
+                seen.forbid_reuse(format!("seccomp is not available: {error}"));
                 None
             }
         };
@@ -66,8 +90,14 @@ pub fn run(
             let sources = [listener.as_ref().map(AsFd::as_fd), socket, None];
             let mut polled =
                 sources.map(|fd| PollFd::new(fd.unwrap_or(ended.as_fd()), PollFlags::POLLIN));
-            match poll(&mut polled, PollTimeout::NONE) {
-                Err(Errno::EINTR) => continue,
+            let polling = poll(&mut polled, PollTimeout::from(PATIENCE_MS));
+            seen.first_process = started.load(Ordering::Relaxed);
+            if seen.first_process != 0 && is_cancelled() {
+                let _ = kill(Pid::from_raw(seen.first_process as i32), Signal::SIGKILL);
+                break;
+            }
+            match polling {
+                Ok(0) | Err(Errno::EINTR) => continue,
                 result => result?,
             };
             let [has_call, has_request, _] = polled.map(|fd| {
@@ -75,8 +105,8 @@ pub fn run(
                     .is_some_and(|it| it.contains(PollFlags::POLLIN))
             });
             if let Some(listener) = listener.as_ref().filter(|_| has_call) {
-                if !listener.serve(|path, access| seen.note(path, access)) {
-                    seen.miss("a program's use of files cannot be followed".to_owned());
+                if !listener.serve(|path, access, process| seen.note(path, access, process)) {
+                    seen.forbid_reuse("a program's use of files cannot be followed".to_owned());
                 }
             } else if let Some(requests) = requests.as_mut().filter(|_| has_request) {
                 (requests.serve)(requests.socket.accept()?.0, seen);

@@ -171,16 +171,17 @@ impl Listener {
         Ok(Self(fd))
     }
 
-    /// Shows one paused call's paths to `note`, and lets it go on. Returns false if it has a
+    /// Shows one paused call's paths to `note`, with its process, and lets it go on. Returns false if it has a
     /// path that we cannot tell.
-    pub fn serve(&self, mut note: impl FnMut(&str, Access)) -> bool {
+    pub fn serve(&self, mut note: impl FnMut(&str, Access, u32)) -> bool {
         // SAFETY: the structure holds only numbers, and the kernel wants it zeroed.
         let mut call: seccomp_notif = unsafe { std::mem::zeroed() };
         // SAFETY: `call` is the structure that this request fills.
         if unsafe { receive(self.0.as_raw_fd(), &mut call) }.is_err() {
             return true;
         }
-        let is_understood = note_paths(&call, &mut note).is_some();
+        let is_understood =
+            note_paths(&call, &mut |path, access| note(path, access, call.pid)).is_some();
         let mut answer = seccomp_notif_resp {
             id: call.id,
             val: 0,

@@ -83,8 +83,10 @@ def new_plan(arguments: list[str], roots: list[str]) -> Any:
     from twisterlib import environment, testplan
     from twisterlib.hardwaremap import HardwareMap
 
-    logging.basicConfig(level=logging.ERROR, format="error: %(message)s")
-    logging.getLogger("twister").setLevel(logging.ERROR)
+    errors = logging.StreamHandler()
+    errors.setLevel(logging.ERROR)
+    errors.addFilter(lambda record: "call stack dump" not in record.getMessage())
+    logging.basicConfig(handlers=[errors], format="error: %(message)s")
     arguments = [f"--outdir={os.environ['TMPDIR']}/out", "--ninja", *arguments]
     options = environment.parse_arguments(environment.add_parse_arguments(), arguments)
     options.testsuite_root = roots
@@ -110,6 +112,7 @@ def platforms(out: str) -> None:
 
 def plan(out: str, known_platforms: str, request: str) -> None:
     from twisterlib import testplan
+    from twisterlib.error import TwisterException
 
     asked = json.loads(Path(request).read_text(encoding="utf-8"))
     test_plan = new_plan(asked["options"], list(asked["applications"]))
@@ -121,9 +124,12 @@ def plan(out: str, known_platforms: str, request: str) -> None:
 
     def walk(root: str, **_: object) -> Iterator[tuple[str, list[str], list[str]]]:
         names = asked["applications"][root]
-        # Before Zephyr 4.4, twister does not know this name.
-        test_plan.TESTSUITE_FILENAME = "tests.yaml" if names == ["tests.yaml"] else "testcase.yaml"
-        yield root, [], names
+        test_plan.TESTSUITE_FILENAME = "testcase.yaml"
+        yield root, [], [name for name in names if name != "tests.yaml"]
+        if "tests.yaml" in names:
+            # Before Zephyr 4.4, twister does not know this name.
+            test_plan.TESTSUITE_FILENAME = "tests.yaml"
+            yield root, [], ["tests.yaml"]
 
     def add_given_testsuites(*given: object, **named: object) -> object:
         # Neither a new file nor an edited source should make the plan out of date.
@@ -135,7 +141,7 @@ def plan(out: str, known_platforms: str, request: str) -> None:
     try:
         test_plan.discover()
         test_plan.load()
-    except RuntimeError as error:
+    except TwisterException as error:
         sys.exit(f"error: {error}")
     instances = [describe(instance, env) for instance in test_plan.instances.values()]
     Path(out).write_text(json.dumps(instances), encoding="utf-8")

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Value, json};
 use walkdir::{DirEntry, WalkDir};
@@ -57,7 +57,7 @@ fn copy_build(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 impl Export {
-    /// Empties `out` if an earlier export made it. Refuses any other directory that is not empty.
+    /// Removes the builds of an earlier export from `out`. Refuses any other directory that is not empty.
     pub fn begin(out: &Path) -> Result<Self, Error> {
         let is_ours = out.join(MARKER).exists();
         if !is_ours && fs::read_dir(out).is_ok_and(|mut entries| entries.next().is_some()) {
@@ -72,11 +72,12 @@ impl Export {
             // Without the list, nothing can run the builds that are about to go.
             let _ = fs::remove_file(out.join(TWISTER_JSON));
             let listed = fs::read_to_string(out.join(MARKER)).unwrap_or_default();
-            for platform in listed
-                .lines()
-                .filter(|name| Path::new(name).file_name() == Some(name.as_ref()))
-            {
-                let _ = fs::remove_dir_all(out.join(platform));
+            let is_inside = |dir: &&str| {
+                let mut parts = Path::new(dir).components();
+                !dir.is_empty() && parts.all(|part| matches!(part, Component::Normal(_)))
+            };
+            for dir in listed.lines().filter(is_inside) {
+                let _ = fs::remove_dir_all(out.join(dir));
             }
             fs::write(out.join(MARKER), "")?;
             out.canonicalize()
@@ -119,12 +120,13 @@ impl Export {
             return Ok(());
         };
         let platform = with_underscores(&scenario.platform);
-        let to = self.out.join(&platform).join(variant).join(&scenario.name);
+        let relative = format!("{platform}/{variant}/{}", scenario.name);
+        let to = self.out.join(&relative);
         let copy = || {
             let mut marker = fs::File::options()
                 .append(true)
                 .open(self.out.join(MARKER))?;
-            io::Write::write_all(&mut marker, format!("{platform}\n").as_bytes())?;
+            io::Write::write_all(&mut marker, format!("{relative}\n").as_bytes())?;
             copy_build(&from, &to)
         };
         copy().map_err(|error| unwritable(&to, error))

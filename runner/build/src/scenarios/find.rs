@@ -17,19 +17,28 @@ fn scenario_files(dir: &Path) -> Vec<&'static str> {
     names.filter(|name| dir.join(name).is_file()).collect()
 }
 
-/// Like twister, it follows no link. It does not enter what a build has made.
+fn has_scenarios(dir: &Path) -> bool {
+    !scenario_files(dir).is_empty()
+}
+
+/// Like twister, it follows no link. It does not enter a build directory.
 fn dirs_under(root: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
     let is_source = |entry: &DirEntry| {
-        (entry.depth() == 0 || entry.file_type().is_dir() && entry.file_name() != ".git")
-            && !is_built(entry.path())
+        let is_dir = entry.depth() == 0 || entry.file_type().is_dir();
+        let is_build = || entry.path().join("CMakeCache.txt").is_file();
+        is_dir && entry.file_name() != ".git" && (!is_build() || has_scenarios(entry.path()))
     };
     WalkDir::new(root).into_iter().filter_entry(is_source)
 }
 
 /// Whether `path` is a directory with a scenario file in it or below it, and no build.
 pub fn is_source_dir(path: &Path) -> bool {
-    let has_scenarios = |dir: DirEntry| !scenario_files(dir.path()).is_empty();
-    path.is_dir() && dirs_under(path).flatten().any(has_scenarios)
+    let is_below = || {
+        dirs_under(path)
+            .flatten()
+            .any(|dir| has_scenarios(dir.path()))
+    };
+    has_scenarios(path) || path.is_dir() && !is_built(path) && is_below()
 }
 
 pub fn applications_under(root: &Path) -> Result<Applications, Error> {

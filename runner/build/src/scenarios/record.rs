@@ -13,7 +13,8 @@ use super::run_build::Stages;
 use super::{Plan, Recipe, Scenario, Sources};
 use crate::cache::{Entry, Lease};
 use crate::digest::Digest;
-use crate::files::Input;
+use crate::environment;
+use crate::files::{Depth, Input};
 use crate::places::Places;
 use crate::work::{Stopped, Work};
 
@@ -33,7 +34,7 @@ pub struct Built {
     /// False if an earlier build was still right.
     pub is_new: bool,
     /// Why the cache could not keep it.
-    pub gap: Option<String>,
+    pub why_not_reusable: Option<String>,
     pub(crate) inputs: Vec<Input>,
     lease: Option<Lease>,
 }
@@ -51,10 +52,14 @@ impl Built {
         Self {
             outcome,
             is_new: false,
-            gap: None,
+            why_not_reusable: None,
             inputs: Vec::new(),
             lease: None,
         }
+    }
+
+    pub fn failed(reason: &str) -> Self {
+        Self::without_work(Outcome::Failed(failure_of_command(reason)))
     }
 
     pub fn cancelled() -> Self {
@@ -71,18 +76,18 @@ impl Built {
 impl Sources {
     /// `on_start` is called unless an earlier build is still right.
     pub fn build(&self, scenario: &Scenario, on_start: impl FnOnce()) -> Built {
-        let failed = |text: &str| Built::without_work(Outcome::Failed(failure_of_command(text)));
         let recipe = match &scenario.plan {
             Plan::Build(recipe) => recipe,
             Plan::LeftOut(reason) => return Built::without_work(Outcome::LeftOut(reason.clone())),
-            Plan::Error(reason) => return failed(reason),
+            Plan::Error(reason) => return Built::failed(reason),
         };
         let builder = &self.builder;
         if builder.is_cancelled() {
             return Built::cancelled();
         }
+        let variables: Vec<_> = environment::for_key(&builder.environment).collect();
         let version = env!("CARGO_PKG_VERSION");
-        let key = Digest::of_value(&(version, scenario, &builder.environment, &builder.python));
+        let key = Digest::of_value(&(version, scenario, variables, &builder.python));
         let mut earlier = Vec::new();
         for (entry, stored) in builder.cache.entries(key, &mut Vec::new()) {
             let file = stored.path().to_owned();
@@ -111,7 +116,7 @@ impl Sources {
         }
         built.unwrap_or_else(|error| match builder.is_cancelled() {
             true => Built::cancelled(),
-            false => failed(&format!("error: {error}")),
+            false => Built::failed(&format!("error: {error}")),
         })
     }
 
@@ -151,7 +156,16 @@ impl Sources {
             .inputs()
             .filter(|it| !work.places.is_in_work(&it.path));
         let mut entry = Entry::default();
-        entry.inputs.extend(outside.cloned().chain(settings));
+        entry.inputs.extend(outside.cloned());
+        // `--watch` must not take a build that could not be watched for one with few inputs.
+        match entry
+            .inputs
+            .iter()
+            .any(|it| it.state.depth() != Depth::Kind)
+        {
+            true => entry.inputs.extend(settings),
+            false => entry.inputs.clear(),
+        }
         let paths = entry.inputs.iter().flat_map(|input| [&*input.path, "\n"]);
         fs::write(
             format!("{}/{INPUT_LIST}", work.build_dir),
@@ -166,7 +180,8 @@ impl Sources {
                 .extend(images.map(|path| builder.files.input(&path, &Places::default())));
             let record = Record {
                 work: work.lease.dir.clone(),
-                can_be_reused: trail.gap.is_none() && !matches!(outcome, Outcome::Failed(_)),
+                can_be_reused: trail.why_not_reusable.is_none()
+                    && !matches!(outcome, Outcome::Failed(_)),
                 outcome: outcome.clone(),
             };
             work.note_stored(
@@ -182,7 +197,7 @@ impl Sources {
         Ok(Built {
             outcome,
             is_new: true,
-            gap: trail.gap,
+            why_not_reusable: trail.why_not_reusable,
             inputs: entry.inputs,
             lease: Some(work.lease),
         })

@@ -174,7 +174,7 @@ impl Run<'_> {
                 Error::usage("--tag chooses among the scenarios of a source directory")
                     .with_hint("for finished images, use --scenario"),
             );
-        } else if !args.no_build && prepared.plan.is_none() {
+        } else if !args.no_build && prepared.plan.is_none() && bazel.label.is_none() {
             let mut unwatched = None;
             let watchlist = watch.map_or(&mut unwatched, |it| &mut it.watchlist);
             prebuilt.failed = update_west_builds(paths, watchlist, &terminal, &setup.stop).await?;

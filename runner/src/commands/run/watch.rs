@@ -23,7 +23,7 @@ pub struct Watch {
     /// What this round's builds have read.
     pub watchlist: Option<Watchlist>,
     results: HashMap<TestId, TestResult>,
-    /// A scenario gets a new one whenever an edit reaches it.
+    /// A scenario gets a new build directory whenever an edit reaches it.
     build_dirs: HashMap<TestId, Option<PathBuf>>,
 }
 

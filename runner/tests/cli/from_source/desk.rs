@@ -143,3 +143,40 @@ fn watch_follows_a_build_directory_too() {
     running.signal(Signal::SIGINT);
     assert_ne!(running.finish().code, Some(0));
 }
+
+#[test]
+fn a_link_to_an_image_brings_its_build_up_to_date() {
+    let project = with_west_build();
+    std::os::unix::fs::symlink("build/zephyr/zephyr.exe", project.path("link")).unwrap();
+    project.write("tests/a/src/main.c", &case(FAILING));
+    run_build(&project, "link", "").is(1, "test_it=assertion");
+}
+
+#[test]
+fn watch_ends_if_it_could_see_no_edit() {
+    let outcome = Project::with_one_test()
+        .run("--watch --build-cache off")
+        .finish();
+    outcome.is(0, "test_it=pass").says("nothing to watch");
+}
+
+#[test]
+fn watch_takes_no_output_of_a_build_for_an_edit() {
+    let project = Project::with_one_test();
+    project.write("log.txt", "");
+    project.append(
+        "tests/a/CMakeLists.txt",
+        "file(APPEND ${CMAKE_SOURCE_DIR}/../../log.txt x)",
+    );
+    let running = project.run("--watch").spawn();
+    round(&running, 1);
+    let banner = project.path("zephyr/kernel/banner.c");
+    save(
+        &project,
+        "zephyr/kernel/banner.c",
+        &(fs::read_to_string(banner).unwrap() + "\n"),
+    );
+    assert!(!round(&running, 2).contains("log.txt has changed"));
+    running.signal(Signal::SIGINT);
+    running.finish().is(0, "test_it=pass");
+}

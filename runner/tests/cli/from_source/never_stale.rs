@@ -242,3 +242,63 @@ fn a_source_that_two_applications_share_is_named_as_each_would_name_it() {
         .finish()
         .says(&format!("in {theirs}"));
 }
+
+#[test]
+fn a_tool_that_goes_by_a_sources_time_or_size_runs_again() {
+    let by_make = "add_custom_target(made COMMAND make -C ${CMAKE_SOURCE_DIR})
+        add_dependencies(app made)
+        target_compile_options(app PRIVATE -include ${CMAKE_SOURCE_DIR}/made.h)";
+    let by_size = "file(SIZE ${CMAKE_SOURCE_DIR}/from.h size)
+        target_compile_definitions(app PRIVATE VALUE=${size})";
+    for lists in [by_make, by_size] {
+        let project = Project::new();
+        project.add("a", "a: {}", "zassert_equal(VALUE, 17);");
+        project.append("tests/a/CMakeLists.txt", lists);
+        project.write("tests/a/Makefile", "made.h: from.h\n\tcp from.h made.h\n");
+        project.write("tests/a/from.h", "#define VALUE 17\n");
+        for _ in 0..3 {
+            project.run("").finish().is(0, "test_it=pass");
+        }
+        project.write("tests/a/from.h", "#define VALUE 0\n");
+        project.run("").finish().is(1, "test_it=assertion");
+    }
+}
+
+#[test]
+fn an_edit_in_the_middle_of_a_build_that_is_then_undone_leaves_no_mixed_image() {
+    let project = Project::new();
+    project.add(
+        "a",
+        "a: {}",
+        "\n#include \"value.h\"\nzassert_equal(VALUE, 2);",
+    );
+    project.write("tests/a/src/value.h", "#define VALUE 1\n");
+    let gate = project.path("gate");
+    let lists = format!(
+        "file(READ src/value.h unused)
+         add_custom_target(gate COMMAND cat {})
+         add_dependencies(app gate)",
+        gate.display()
+    );
+    project.append("tests/a/CMakeLists.txt", &lists);
+    assert!(
+        Command::new("mkfifo")
+            .arg(&gate)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let run_with = |text: &str| {
+        let running = project.run("").spawn();
+        // Opening the pipe waits until the build has reached it.
+        let pipe = File::create(&gate).unwrap();
+        project.write("tests/a/src/value.h", text);
+        drop(pipe);
+        running.finish()
+    };
+    run_with("#define VALUE 2\n")
+        .is(0, "test_it=pass")
+        .says("value.h changed during the build");
+    project.write("tests/a/src/value.h", "#define VALUE 1\n");
+    project.run("").finish().is(1, "test_it=assertion");
+}

@@ -206,6 +206,8 @@ fn what_build_writes_can_be_run_and_bundled_without_the_cache() {
     fs::remove_dir_all(project.path("tests/b")).unwrap();
     assert_eq!(build().code, Some(0));
     assert!(project.path("built/notes.txt").exists());
+    let mistyped = project.runner("build", "tests").args("-p absent --out");
+    assert_eq!(mistyped.arg(&out).finish().code, Some(2));
     let bundle = project.path("all.zip");
     assert_eq!(
         runner("bundle")
@@ -260,4 +262,45 @@ fn a_changed_header_selects_the_other_applications_that_include_it() {
         scenarios_of(&outcome),
         ["native_sim/native a", "native_sim/native b"]
     );
+}
+
+#[test]
+fn no_stray_file_hides_a_scenario() {
+    let project = Project::new();
+    project.add("group/a", "a: {}", "");
+    project.write("tests/group/a/tests.yaml", "tests: {b: {}}");
+    for name in ["build.log", "twister.json", "a/testplan.json"] {
+        project.write(&format!("tests/group/{name}"), "");
+    }
+    project.run("").finish().is(0, "test_it=pass, test_it=pass");
+}
+
+#[test]
+fn a_missing_dependency_fails_the_build_as_it_does_under_ninja() {
+    let project = Project::with_one_test();
+    project.write("tests/needed.txt", "");
+    let lists =
+        "add_custom_target(more ALL COMMAND true DEPENDS ${CMAKE_SOURCE_DIR}/../needed.txt)";
+    project.append("tests/a/CMakeLists.txt", lists);
+    project.run("").finish().is(0, "test_it=pass");
+    fs::remove_file(project.path("tests/needed.txt")).unwrap();
+    project
+        .run("")
+        .finish()
+        .only_fails(1, "build", "needed.txt is needed");
+}
+
+#[test]
+fn fail_fast_ends_a_build_that_hangs() {
+    for cache in ["", "--build-cache off"] {
+        let project = Project::new();
+        project.add("a", "a: {}", "zassert_true(false);");
+        project.add("b", "b: {}", "");
+        project.append(
+            "tests/b/CMakeLists.txt",
+            "while(TRUE)\nexecute_process(COMMAND sleep 1)\nendwhile()",
+        );
+        let outcome = project.run("--fail-fast --jobs 2").args(cache).finish();
+        assert_eq!(outcome.says("stopped before it was built").code, Some(1));
+    }
 }

@@ -42,8 +42,7 @@ pub struct Inputs {
 
 /// Whether `dir` is a build directory or a twister-out.
 pub fn is_built(dir: &Path) -> bool {
-    // A log alone may have been left among the sources.
-    twister::list_in(dir).is_some() || is_build_dir(dir) && !dir.join("CMakeLists.txt").exists()
+    twister::list_in(dir).is_some() || is_build_dir(dir)
 }
 
 /// An image that we have built in `dir`, for a scenario of `application`.

@@ -210,10 +210,10 @@ fn compiler_that_is_upgraded_in_place_rebuilds(workspace: &mut Workspace) {
 
 fn new_neighbour_in_zephyr_compiles_nothing_and_reruns_no_test(workspace: &mut Workspace) {
     workspace.bazel(MAIN_JOB).succeeds();
-    let before = stored_results(workspace, "");
+    let before = kernel_compiles(workspace);
     workspace.write("testing/stand_in/events.json", "{}");
     workspace.bazel(MAIN_JOB).says("Executed 0 out of");
-    assert_eq!(stored_results(workspace, ""), before);
+    assert_eq!(kernel_compiles(workspace), before);
 }
 
 fn code_edit_compiles_no_zephyr_and_gives_the_image_of_a_clean_build(workspace: &mut Workspace) {

@@ -50,7 +50,9 @@ fn change_in_a_zephyr_module_rebuilds(workspace: &mut Workspace) {
     workspace.write("../hal/zephyr/module.yml", "name: hal\n");
     workspace.write("../hal/src/hal.c", "int first;\n");
     workspace.replace("MODULE.bazel", "base =", r#"modules = ["../hal"], base ="#);
-    workspace.bazel(BUILD).succeeds().says("-DZEPHYR_MODULES=/");
+    workspace.bazel(BUILD).succeeds();
+    let action = workspace.read("bazel-bin/minimal/test_bin.action.json");
+    assert!(action.contains("-DZEPHYR_MODULES=/"), "{action}");
 
     workspace.write("../hal/.git/index", "not a source");
     workspace.bazel(BUILD).succeeds().never_says(BUILDING);

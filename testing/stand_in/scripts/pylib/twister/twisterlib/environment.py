@@ -17,6 +17,7 @@ def parse_arguments(parser: ArgumentParser, arguments: list[str]) -> Namespace:
 class TwisterEnv:
     def __init__(self, options: Namespace) -> None:
         self.options = options
+        self.hwm: object = None
 
     def get_toolchain(self) -> None:
         self.toolchain = "host"

@@ -5,6 +5,8 @@ from typing import Any
 
 import yaml
 
+from .error import TwisterException
+
 
 @dataclass
 class Platform:
@@ -62,7 +64,7 @@ class TestPlan:
         for platform in self.platforms:
             if name in (platform.name, platform.name.split("/")[0]):
                 return platform
-        raise RuntimeError(f"unrecognized platform - {name}")
+        raise TwisterException(f"unrecognized platform - {name}")
 
     def add_testsuites(self) -> None:
         for root in self.options.testsuite_root:

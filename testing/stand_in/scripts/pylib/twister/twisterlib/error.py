@@ -1,0 +1,2 @@
+class TwisterException(Exception):
+    pass
