@@ -19,6 +19,7 @@ from source_builds import (
     fail,
     find_zephyr,
     naming,
+    path_without_run_id,
     planned,
     read_json,
     shuffled,
@@ -57,6 +58,7 @@ class Bench:
         return seconds
 
     def twister(self, command: Command, may_fail: bool = False) -> float:
+        command = ["env", f"PATH={path_without_run_id(self.dir)}", *command]
         return self.time(command, "twister", may_fail) if self.options.peers else float("nan")
 
     def run(self, *arguments: str | Path) -> float:

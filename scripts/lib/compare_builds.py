@@ -1,9 +1,7 @@
 """`scripts/conformance --builds`: compares our builds from source with twister's clean ones."""
 
-import shlex
 import shutil
 from collections import Counter
-from os import environ
 from pathlib import Path
 
 from source_builds import (
@@ -16,20 +14,12 @@ from source_builds import (
     key_of,
     loadable_bytes,
     naming,
+    path_without_run_id,
     planned,
     read_json,
     shuffled,
     twister,
 )
-
-# We build no run id into a simulator's image, so twister must not either.
-CMAKE_WITHOUT_RUN_ID = """#!/bin/sh
-for word; do
-  shift
-  case $word in -DTC_RUNID=*) ;; *) set -- "$@" "$word" ;; esac
-done
-exec {cmake} "$@"
-"""
 
 WORD_FOR = {"not run": "built", "passed": "built", "filtered": "left out", "error": "failed"}
 
@@ -54,12 +44,7 @@ def build_with_twister(platform: str, sample: list[Json], work: Path) -> None:
     done = work / "sample.txt"
     if done.exists() and done.read_text() == " ".join(names):
         return
-    wrapper = work / "bin/cmake"
-    wrapper.parent.mkdir(exist_ok=True)
-    cmake = shutil.which("cmake") or fail("cmake is not on PATH")
-    wrapper.write_text(CMAKE_WITHOUT_RUN_ID.format(cmake=shlex.quote(cmake)))
-    wrapper.chmod(0o755)
-    variables = {"PATH": f"{wrapper.parent}:{environ['PATH']}", "CCACHE_DISABLE": "1"}
+    variables = {"PATH": path_without_run_id(work), "CCACHE_DISABLE": "1"}
     command = twister(platform, roots, "--build-only", "--report-filtered", "--verbose", *names)
     execute(command, work / "twister.log", variables)
     done.write_text(" ".join(names))

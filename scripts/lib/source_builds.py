@@ -3,6 +3,8 @@
 import json
 import os
 import random
+import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -14,6 +16,15 @@ Json = dict[str, Any]
 Command = Sequence[str | Path]
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+
+# We build no run id into a simulator's image, so twister must not either.
+CMAKE_WITHOUT_RUN_ID = """#!/bin/sh
+for word; do
+  shift
+  case $word in -DTC_RUNID=*) ;; *) set -- "$@" "$word" ;; esac
+done
+exec {cmake} "$@"
+"""
 
 
 def fail(message: str) -> NoReturn:
@@ -56,6 +67,16 @@ def twister(platform: str, roots: Iterable[str | Path], *arguments: str | Path) 
     # Left to itself, it starts two builds for each core when it does not run them.
     command += [f"--jobs={len(os.sched_getaffinity(0))}", "--clobber-output", *arguments]
     return command + [f"--testsuite-root={root}" for root in sorted(roots)]
+
+
+def path_without_run_id(work: Path) -> str:
+    """A PATH under which twister builds no run id in, which also spares its ccache some misses."""
+    wrapper = work / "bin/cmake"
+    wrapper.parent.mkdir(parents=True, exist_ok=True)
+    cmake = shutil.which("cmake") or fail("cmake is not on PATH")
+    wrapper.write_text(CMAKE_WITHOUT_RUN_ID.format(cmake=shlex.quote(cmake)))
+    wrapper.chmod(0o755)
+    return f"{wrapper.parent}:{os.environ['PATH']}"
 
 
 def planned(platform: str, work: Path) -> list[Json]:

@@ -6,68 +6,111 @@
 
 use rustc_hash::FxHashSet;
 
-use super::words::{Directive, Macro, Source, Word, words_in};
+use super::words::{Block, Macro, Source, Word, words_in};
 use crate::digest::Digest;
 
 /// The compiler's own macros, such as `__LINE__`, can give these.
 const BUILT_IN: &[u8] = b"0 1 2 3 4 5 6 7 8 9 L U";
 
-fn can_be_spelled(name: &[u8], words: &FxHashSet<Word>) -> bool {
-    let mut is_reached = vec![false; name.len() + 1];
-    is_reached[0] = true;
-    for start in 0..name.len() {
-        if is_reached[start] {
-            let mut word = Word::EMPTY;
-            for (end, &byte) in name.iter().enumerate().skip(start) {
-                word = word.then(byte);
-                is_reached[end + 1] |= words.contains(&word);
-            }
+/// The words that the preprocessor may meet.
+struct Words {
+    all: FxHashSet<Word>,
+    /// One bit for each word. It answers most questions without a look into `all`.
+    bits: Vec<u64>,
+}
+
+impl Words {
+    const BITS: usize = 1 << 18;
+
+    fn add(&mut self, words: impl IntoIterator<Item = Word>) {
+        for word in words {
+            let bit = word.below(Self::BITS);
+            self.bits[bit / 64] |= 1 << (bit % 64);
+            self.all.insert(word);
         }
     }
-    is_reached[name.len()]
+
+    fn has(&self, word: Word) -> bool {
+        let bit = word.below(Self::BITS);
+        self.bits[bit / 64] & 1 << (bit % 64) != 0 && self.all.contains(&word)
+    }
+
+    fn can_spell(&self, name: &[u8]) -> bool {
+        if name.len() >= u128::BITS as usize {
+            return true;
+        }
+        // Bit N is set if the first N bytes can be spelled, and what follows is still to be tried.
+        let mut starts = 1u128;
+        while starts != 0 && starts >> name.len() == 0 {
+            let (start, mut word) = (starts.trailing_zeros() as usize, Word::EMPTY);
+            starts &= starts - 1;
+            for (end, &byte) in name.iter().enumerate().skip(start) {
+                word = word.then(byte);
+                if self.has(word) {
+                    starts |= 2 << end;
+                }
+            }
+        }
+        starts != 0
+    }
+
+    /// Adds the words of each macro that can be used, and leaves the others in `unused`.
+    fn add_used(&mut self, unused: &mut Vec<&Macro>) {
+        // Most are named in full, which is far quicker to see than that one can be pasted.
+        let mut tries_pasting = false;
+        loop {
+            let before = unused.len();
+            unused.retain(|it| {
+                let is_used = self.has(it.whole) || tries_pasting && self.can_spell(&it.name);
+                if is_used {
+                    self.add(it.words.iter().copied());
+                }
+                !is_used
+            });
+            if unused.len() == before && tries_pasting {
+                return;
+            }
+            tries_pasting = unused.len() == before;
+        }
+    }
 }
 
 /// The digest of those lines of `tables` that can have an effect on `sources`.
 pub fn digest_of_used(tables: &[&Source], sources: &[&Source]) -> Digest {
     let all = tables.iter().chain(sources);
     let defined: FxHashSet<_> = all.flat_map(|source| &source.defined).collect();
-    let mut words: FxHashSet<_> = words_in(BUILT_IN).collect();
-    let mut unused: Vec<&Macro> = Vec::new();
-    for block in sources.iter().flat_map(|source| &source.blocks) {
-        if block.needs.iter().all(|option| defined.contains(option)) {
-            words.extend(&block.words);
-            unused.extend(&block.macros);
-        }
-    }
+    let is_active = |block: &&Block| block.needs.iter().all(|option| defined.contains(option));
+    let blocks = || sources.iter().flat_map(|it| &it.blocks).filter(is_active);
+    let mut words = Words {
+        all: FxHashSet::default(),
+        bits: vec![0; Words::BITS / 64],
+    };
+    words.all.reserve(blocks().map(|it| it.words.len()).sum());
+    words.add(words_in(BUILT_IN));
+    blocks().for_each(|block| words.add(block.words.iter().copied()));
+    let mut unused: Vec<_> = blocks().flat_map(|block| &block.macros).collect();
     // Defining one of these a second time gives a warning, whether it is used or not.
-    let taken: FxHashSet<_> = unused.iter().map(|it| &it.name[..]).collect();
-    let numbered = tables.iter().enumerate();
-    let lines = numbered.flat_map(|(at, it)| it.table.iter().flatten().map(move |line| (at, line)));
-    let mut lines: Vec<(bool, (usize, &Directive))> = lines.map(|line| (false, line)).collect();
-    // A macro's value may name further ones.
-    loop {
-        let known = words.len();
-        let used: Vec<_> = unused
-            .extract_if(.., |it| can_be_spelled(&it.name, &words))
-            .collect();
-        words.extend(used.iter().flat_map(|it| &it.words));
-        // The assembler could read a table whole.
-        let is_all_used = words.contains(&Word::of(b"incbin"));
-        for (is_used, (_, line)) in lines.iter_mut().filter(|(is_used, _)| !is_used) {
-            let name = line.name.as_deref();
-            *is_used = is_all_used
-                || name.is_none_or(|name| taken.contains(name) || can_be_spelled(name, &words));
-            if *is_used {
-                words.extend(words_in(&line.text));
-            }
-        }
-        if words.len() == known {
-            break;
+    let taken: FxHashSet<_> = unused.iter().map(|it| it.whole).collect();
+
+    let lines = || {
+        tables
+            .iter()
+            .enumerate()
+            .flat_map(|(at, it)| it.table.iter().flatten().map(move |line| (at, line)))
+    };
+    for (_, line) in lines() {
+        match &line.definition {
+            Some(it) if !taken.contains(&it.whole) => unused.push(it),
+            _ => words.add(words_in(&line.text)),
         }
     }
-    let used = lines.iter().filter(|(is_used, _)| *is_used);
-    let used: Vec<_> = used.map(|(_, (at, line))| (at, &line.text)).collect();
-    Digest::of_value(&used)
+    words.add_used(&mut unused);
+
+    // The assembler could read a table whole.
+    let is_all_used = words.has(Word::of(b"incbin"));
+    let is_used = |it: &Macro| is_all_used || words.has(it.whole);
+    let used = lines().filter(|(_, line)| line.definition.as_ref().is_none_or(is_used));
+    Digest::of_value(&used.map(|(at, line)| (at, &line.text)).collect::<Vec<_>>())
 }
 
 #[cfg(test)]

@@ -13,6 +13,10 @@ impl Word {
         text.iter().fold(Self::EMPTY, |word, &byte| word.then(byte))
     }
 
+    pub fn below(self, limit: usize) -> usize {
+        (self.0 >> 32) as usize % limit
+    }
+
     /// This is FNV-1a, which can be extended a byte at a time.
     pub fn then(self, byte: u8) -> Self {
         Self((self.0 ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
@@ -30,14 +34,26 @@ pub struct Block {
 
 pub struct Macro {
     pub name: Vec<u8>,
+    /// The name as one word.
+    pub whole: Word,
     pub words: Vec<Word>,
+}
+
+impl Macro {
+    fn new(name: &[u8], words: impl Iterator<Item = Word>) -> Self {
+        Self {
+            name: name.to_owned(),
+            whole: Word::of(name),
+            words: words.collect(),
+        }
+    }
 }
 
 /// A preprocessor directive, without its comments.
 pub struct Directive {
     pub text: Vec<u8>,
-    /// The macro that it defines, if that takes no arguments.
-    pub name: Option<Vec<u8>>,
+    /// The macro that it defines. Its words include its own name.
+    pub definition: Option<Macro>,
 }
 
 #[derive(Default)]
@@ -145,8 +161,7 @@ impl Block {
         let parameters: Vec<_> = words_in(parameters).filter(|_| !has_string).collect();
         let words = words_in(body).filter(|word| !parameters.contains(word));
         if end.is_some() || split_words(body).any(|word| word.starts_with(b"CONFIG_")) {
-            let (name, words) = (name.to_owned(), words.collect());
-            self.macros.push(Macro { name, words });
+            self.macros.push(Macro::new(name, words));
         } else {
             self.words.extend(words.chain([Word::of(name)]));
         }
@@ -204,7 +219,7 @@ impl Source {
         match &mut self.table {
             Some(table) if is_of_a_table && !has_arguments => table.push(Directive {
                 text: line.to_owned(),
-                name: name.map(<[u8]>::to_owned),
+                definition: name.map(|name| Macro::new(name, words_in(line))),
             }),
             table => *table = None,
         }
