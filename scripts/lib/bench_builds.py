@@ -58,6 +58,7 @@ class Bench:
         return seconds
 
     def twister(self, command: Command, may_fail: bool = False) -> float:
+        # Without run ids, its ccache gets more hits.
         command = ["env", f"PATH={path_without_run_id(self.dir)}", *command]
         return self.time(command, "twister", may_fail) if self.options.peers else float("nan")
 

@@ -61,7 +61,8 @@ def compare(platform: str, sample: list[Json], runner: Path, work: Path) -> Coun
     roots, names = naming(sample)
     cache = f"--build-cache={work.parent / 'cache'}"
     options = [f"--platform={platform}", "--out=ours", cache, *names]
-    execute([runner, "build", *sorted(roots), *options], work / "ztest-runner.log")
+    variables = {"PATH": path_without_run_id(work.parent)}
+    execute([runner, "build", *sorted(roots), *options], work / "ztest-runner.log", variables)
     theirs = statuses(work / "twister-out", work / "twister.log")
     ours = statuses(work / "ours", work / "ztest-runner.log")
     our_dirs, their_dirs = build_dirs(work / "ours"), build_dirs(work / "twister-out")

@@ -17,7 +17,6 @@ Command = Sequence[str | Path]
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
-# We build no run id into a simulator's image, so twister must not either.
 CMAKE_WITHOUT_RUN_ID = """#!/bin/sh
 for word; do
   shift
@@ -70,7 +69,7 @@ def twister(platform: str, roots: Iterable[str | Path], *arguments: str | Path) 
 
 
 def path_without_run_id(work: Path) -> str:
-    """A PATH under which twister builds no run id in, which also spares its ccache some misses."""
+    """A PATH under which CMake gets no run id, which would make any two images differ."""
     wrapper = work / "bin/cmake"
     wrapper.parent.mkdir(parents=True, exist_ok=True)
     cmake = shutil.which("cmake") or fail("cmake is not on PATH")
