@@ -148,6 +148,8 @@ impl<'a> Observation<'a> {
         ours.any(|dir| is_within(path, dir))
             // Python checks the source of each of these files, which counts instead.
             || path.contains("/__pycache__")
+            // sysbuild's images use the user's own cache of compiler checks, as a clean build does.
+            || path.contains("/zephyr/ToolchainCapabilityDatabase")
     }
 
     /// Walks `path` as the kernel does, and notes each directory and link on the way.

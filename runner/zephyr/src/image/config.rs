@@ -111,6 +111,8 @@ impl Config {
     /// Whether the image is known to run with no operating system under it.
     pub fn is_bare_metal(&self) -> bool {
         match self.get("ARCH") {
+            // Zephyr 4.x gives this host program the architecture `x86`.
+            _ if self.board().starts_with("unit_testing") => false,
             // A lone ELF file has no values. These are the architectures that a host may share.
             None | Some("") => self.has("X86") || self.has("ARM64") || self.has("RISCV"),
             Some(architecture) => !["posix", "unit"].contains(&architecture),
