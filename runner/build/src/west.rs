@@ -36,6 +36,12 @@ fn is_unchanged(input: &Input) -> bool {
     }
 }
 
+fn is_compiled_alone(path: &str) -> bool {
+    [".c", ".cc", ".cpp", ".S"]
+        .iter()
+        .any(|ending| path.ends_with(ending))
+}
+
 impl WestBuild {
     /// `path` is a build directory, or the image in it. None for a build that twister made, one
     /// that has been moved, and one whose sources are gone.
@@ -59,15 +65,20 @@ impl WestBuild {
         is_ours.then_some(Self { dir: made_in })
     }
 
-    fn stamp(&self) -> Option<Vec<Input>> {
+    /// What the last build looked at, and which of those paths have changed since.
+    fn stamp(&self) -> Option<(Vec<Input>, Vec<String>)> {
         let inputs: Vec<Input> =
             postcard::from_bytes(&fs::read(self.dir.join(STAMP)).ok()?).ok()?;
+        let changed_in = |inputs: &[Input]| -> Vec<String> {
+            let changed = inputs.iter().filter(|input| !is_unchanged(input));
+            changed.map(|input| input.path.clone()).collect()
+        };
         let (first, second) = inputs.split_at(inputs.len() / 2);
-        let is_fresh = std::thread::scope(|scope| {
-            let other = scope.spawn(|| second.iter().all(is_unchanged));
-            first.iter().all(is_unchanged) && other.join().expect("it does not panic")
+        let changed = std::thread::scope(|scope| {
+            let other = scope.spawn(|| changed_in(second));
+            [changed_in(first), other.join().expect("it does not panic")].concat()
         });
-        is_fresh.then_some(inputs)
+        Some((inputs, changed))
     }
 
     pub fn update(&self, watchlist: Option<&mut Watchlist>) -> Result<(), Failure> {
@@ -78,8 +89,18 @@ impl WestBuild {
         let lock = File::open(&self.dir).map_err(failed)?;
         lock.lock().map_err(failed)?;
         let (inputs, outcome) = match self.stamp() {
-            Some(inputs) => (inputs, Ok(())),
-            None => self.build().map_err(failed)?,
+            Some((inputs, changed)) if changed.is_empty() => (inputs, Ok(())),
+            // Watching slows a long build by a fifth. So only the quick one after it is watched,
+            // which also repeats any error.
+            Some((_, changed)) if !changed.iter().all(|path| is_compiled_alone(path)) => {
+                let mut unwatched = self.command();
+                unwatched.stdout(Stdio::null()).stderr(Stdio::null());
+                unwatched
+                    .status()
+                    .and_then(|_| self.build())
+                    .map_err(failed)?
+            }
+            _ => self.build().map_err(failed)?,
         };
         if let Some(watchlist) = watchlist {
             let (files, dir) = (Files::default(), canonical(&self.dir).unwrap_or_default());
@@ -106,14 +127,19 @@ impl WestBuild {
         outcome
     }
 
-    fn build(&self) -> io::Result<(Vec<Input>, Result<(), Failure>)> {
-        let (output, places) = (memory_file()?, Places::default());
+    fn command(&self) -> Command {
         let cmake = cmake_variable(&self.dir, "CMAKE_COMMAND").ok().flatten();
         let mut command = Command::new(cmake.filter(|it| it.is_file()).unwrap_or("cmake".into()));
         command
             .args(["--build", "."])
             .current_dir(&self.dir)
             .stdin(Stdio::null());
+        command
+    }
+
+    fn build(&self) -> io::Result<(Vec<Input>, Result<(), Failure>)> {
+        let (output, places) = (memory_file()?, Places::default());
+        let mut command = self.command();
         command
             .stdout(output.try_clone()?)
             .stderr(output.try_clone()?);

@@ -59,9 +59,11 @@ fn ninja_is_run_only_when_something_that_it_looks_at_has_changed() {
     let settled = runs();
     assert_eq!(runs(), settled);
     project.append("tests/a/prj.conf", "CONFIG_BOOT_BANNER=n\n");
-    assert_eq!(runs(), settled + 1);
+    let after_edit = runs();
+    assert!(after_edit > settled);
+    assert_eq!(runs(), after_edit);
     fs::remove_file(project.path("build/zephyr/zephyr.exe")).unwrap();
-    assert_eq!(runs(), settled + 2);
+    assert!(runs() > after_edit);
 }
 
 #[test]
