@@ -226,7 +226,8 @@ impl Run<'_> {
             &stdout
         };
         let mut command = Command::new(&step.words[0]);
-        command.args(&step.words[1..]).current_dir(&step.dir);
+        command.args(&step.words[1..]);
+        observe::start_in(&mut command, step.dir.as_ref())?;
         command
             .env_clear()
             .envs(&step.environment)

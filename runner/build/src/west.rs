@@ -94,6 +94,7 @@ impl WestBuild {
             // which also repeats any error.
             Some((_, changed)) if !changed.iter().all(|path| is_compiled_alone(path)) => {
                 let mut unwatched = self.command();
+                unwatched.current_dir(&self.dir);
                 unwatched.stdout(Stdio::null()).stderr(Stdio::null());
                 unwatched
                     .status()
@@ -130,16 +131,14 @@ impl WestBuild {
     fn command(&self) -> Command {
         let cmake = cmake_variable(&self.dir, "CMAKE_COMMAND").ok().flatten();
         let mut command = Command::new(cmake.filter(|it| it.is_file()).unwrap_or("cmake".into()));
-        command
-            .args(["--build", "."])
-            .current_dir(&self.dir)
-            .stdin(Stdio::null());
+        command.args(["--build", "."]).stdin(Stdio::null());
         command
     }
 
     fn build(&self) -> io::Result<(Vec<Input>, Result<(), Failure>)> {
         let (output, places) = (memory_file()?, Places::default());
         let mut command = self.command();
+        observe::start_in(&mut command, &self.dir)?;
         command
             .stdout(output.try_clone()?)
             .stderr(output.try_clone()?);

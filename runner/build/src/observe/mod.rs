@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::process::{Requests, run, run_unwatched};
+pub use self::process::{Requests, run, run_unwatched, start_in};
 use self::seccomp::Access;
 use crate::files::{Depth, Files, Input, Stat, State, listing};
 use crate::places::{Places, is_within};

@@ -1,9 +1,11 @@
 //! Runs a command to its end, and watches it if it can.
 
+use std::ffi::CString;
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc;
@@ -14,7 +16,7 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::{Signal, kill};
-use nix::unistd::{Pid, getpid, getppid};
+use nix::unistd::{Pid, chdir, getpid, getppid};
 
 use super::Observation;
 use super::seccomp::Listener;
@@ -28,20 +30,25 @@ pub struct Requests<'a> {
     pub serve: &'a mut dyn FnMut(UnixStream, &mut Observation),
 }
 
+/// Makes the command start in `dir`, and die with the runner.
+///
 /// Until it has started its program, a child holds our descriptors, the listener among them. If we
 /// were killed just then, it would wait for our answer for ever, and keep the cache's locks.
-fn die_with_us(command: &mut Command) {
+/// `Command::current_dir` will not do: its call is paused before the child can be tied to us.
+pub fn start_in(command: &mut Command, dir: &Path) -> io::Result<()> {
+    let dir = CString::new(dir.as_os_str().as_encoded_bytes())?;
     let runner = getpid();
-    // SAFETY: between fork and exec the closure makes only two system calls.
+    // SAFETY: between fork and exec the closure makes only three system calls.
     unsafe {
         command.pre_exec(move || {
             set_pdeathsig(Signal::SIGKILL)?;
             match getppid() == runner {
-                true => Ok(()),
+                true => Ok(chdir(dir.as_c_str())?),
                 false => nix::libc::_exit(1),
             }
         });
     }
+    Ok(())
 }
 
 pub fn run_unwatched(
@@ -65,7 +72,6 @@ pub fn run(
     mut requests: Option<Requests>,
     is_cancelled: &dyn Fn() -> bool,
 ) -> io::Result<ExitStatus> {
-    die_with_us(command);
     let (ended, ending) = io::pipe()?;
     let (sender, receiver) = mpsc::sync_channel(1);
     let started = &AtomicU32::new(0);
